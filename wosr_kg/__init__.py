@@ -1,0 +1,1 @@
+"""Ranked semantic search over ontologies and triple stores."""

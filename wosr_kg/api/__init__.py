@@ -1,0 +1,1 @@
+"""The library: what `import wosr_kg` offers."""

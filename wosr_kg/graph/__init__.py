@@ -1,0 +1,1 @@
+"""What the triples mean: the weighted ontology, names, annotations and live search."""

@@ -1,0 +1,1 @@
+"""A snapshot of a graph in arrays, and its file."""

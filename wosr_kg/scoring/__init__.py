@@ -1,0 +1,1 @@
+"""Hierarchies, weights, similarity and the top k: arrays in, arrays out."""

@@ -1,0 +1,1 @@
+"""Where triples and tables come from: stores, files, and the SPARQL that is sent."""

@@ -1,0 +1,52 @@
+"""What every store offers. One contract suite holds the embedded and the remote store to it."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager
+from typing import Protocol
+
+from pyoxigraph import Triple
+
+from wosr_kg.store.sparql import Query
+
+# The text of each projected variable, in order: an IRI, a literal's lexical form, or "" if unbound.
+Row = tuple[str, ...]
+
+
+class Reader(Protocol):
+    """A store, held for a series of queries."""
+
+    @property
+    def written(self) -> Mapping[str, str]:
+        """The graphs that wosr wrote, each with the digest that `Store.write` was given."""
+
+    @property
+    def version(self) -> str | None:
+        """Text that changes whenever the store's content does, or None if the store cannot tell."""
+
+    def select(self, query: Query, *, graph: str | None = None) -> Iterator[Row]:
+        """Every row of the answer, over the union that was asked for or over one `graph`.
+
+        Rows come in no order and may repeat. Raises `StoreError` rather than end early.
+        """
+
+
+class Store(Protocol):
+    @property
+    def name(self) -> str:
+        """The store as messages name it, without credentials."""
+
+    def read(self, graphs: Sequence[str] = ()) -> AbstractContextManager[Reader]:
+        """Read the union of `graphs`; by default, of the default graph and all but the system's graphs.
+
+        Nothing of an unfinished write is seen. Raises `StoreChangedError`, at the latest on
+        leaving the context, if wosr replaced or dropped a graph meanwhile.
+        """
+
+    def write(self, graph: str, triples: Iterable[Triple], digest: str) -> int:
+        """Make `triples` the content of `graph`, all or nothing as `read` sees it, and count them.
+
+        Raises `StoreError` if the graph holds triples that wosr did not write.
+        """
+
+    def drop(self, graph: str) -> None:
+        """Remove a graph, all or nothing. Raises `StoreError` unless wosr wrote it."""

@@ -1,0 +1,78 @@
+"""The only place where terms enter SPARQL, so nothing typed or stored can change a query's structure."""
+
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from functools import cache
+from typing import NewType
+
+from wosr_kg.disk import shipped
+
+# SPARQL (and N-Triples) text that one of the functions below has made safe.
+Term = NewType("Term", str)
+
+_FORBIDDEN_IN_IRI = re.compile(r'[\x00-\x20<>"{}|^`\\\x7f]')
+_SCHEME = re.compile(r"[A-Za-z][A-Za-z0-9+.-]*:")
+_STRING_ESCAPES = str.maketrans({'"': '\\"', "\\": "\\\\", "\n": "\\n", "\r": "\\r"})
+_VALUES = r"VALUES \((?P<variables>\?(?P<first>\w+)[^)]*)\) \{[^}]*\}"
+
+
+def is_iri(text: str) -> bool:
+    """Whether `text` is absolute and can stand between angle brackets as it is."""
+    return _SCHEME.match(text) is not None and _FORBIDDEN_IN_IRI.search(text) is None
+
+
+def escape_iri(text: str) -> str:
+    """Percent-encode the characters that no IRI may hold."""
+    return _FORBIDDEN_IN_IRI.sub(lambda found: f"%{ord(found[0]):02X}", text)
+
+
+def iri(text: str) -> Term:
+    return Term(f"<{escape_iri(text)}>")
+
+
+def string(text: str) -> Term:
+    return Term(f'"{text.translate(_STRING_ESCAPES)}"')
+
+
+def double(number: float) -> Term:
+    return Term(f"{number:.17e}")
+
+
+@dataclass(frozen=True)
+class Query:
+    """A SELECT query, in two parts so that a store can wrap `body` as a subquery."""
+
+    prologue: str
+    body: str
+
+    def __str__(self) -> str:
+        return self.prologue + self.body
+
+    def bind(self, using: Mapping[str, Term] | None = None, **values: Iterable[Iterable[Term]]) -> "Query":
+        """Put real terms in the place of the examples that the query's file holds.
+
+        Each keyword gives the rows of the VALUES block whose first variable has that name.
+        `using` maps a token of the query, such as an example property, to its replacement.
+        """
+        tokens = using or {}
+
+        def replacement(found: re.Match[str]) -> str:
+            if found["first"] is None:
+                return tokens[found[0]]
+            if found["first"] not in values:
+                return found[0]
+            rows = " ".join(f"({' '.join(row)})" for row in values[found["first"]])
+            return f"VALUES ({found['variables']}) {{ {rows} }}"
+
+        # One pass, so that text which was put in is never searched for slots.
+        slots = "|".join([_VALUES, *(re.escape(token) + r"(?!\w)" for token in tokens)])
+        return Query(self.prologue, re.sub(slots, replacement, self.body))
+
+
+@cache
+def query(name: str) -> Query:
+    """The query in `queries/NAME.rq`, without its comment lines."""
+    text = (shipped("queries") / f"{name}.rq").read_text(encoding="utf-8")
+    prologue, select, rest = re.sub(r"(?m)^\s*#.*\n", "", text).partition("SELECT")
+    return Query(prologue, select + rest)
