@@ -1,0 +1,1 @@
+"""The readers of RDF, OBO and table files. None of them reaches the network."""
