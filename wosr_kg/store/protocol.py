@@ -9,6 +9,7 @@ from pyoxigraph import Triple
 from wosr_kg.store.sparql import Query
 
 # The text of each projected variable, in order: an IRI, a literal's lexical form, or "" if unbound.
+# A blank node is "_:" and a label, or an IRI that starts with "urn:wosr:blank:".
 Row = tuple[str, ...]
 
 
@@ -23,10 +24,14 @@ class Reader(Protocol):
     def version(self) -> str | None:
         """Text that changes whenever the store's content does, or None if the store cannot tell."""
 
+    def graphs(self) -> Sequence[str]:
+        """Every named graph that can be read, whatever the union was narrowed to."""
+
     def select(self, query: Query, *, graph: str | None = None) -> Iterator[Row]:
         """Every row of the answer, over the union that was asked for or over one `graph`.
 
         Rows come in no order and may repeat. Raises `StoreError` rather than end early.
+        A triple that is in two graphs may match twice, so aggregates should use DISTINCT.
         """
 
 
@@ -50,3 +55,9 @@ class Store(Protocol):
 
     def drop(self, graph: str) -> None:
         """Remove a graph, all or nothing. Raises `StoreError` unless wosr wrote it."""
+
+    def tidy(self, graph: str) -> None:
+        """Finish or undo an interrupted write of `graph`. `write` and `drop` do so themselves.
+
+        Call it in the place of a write that is skipped because the digest is the same.
+        """
