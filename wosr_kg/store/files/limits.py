@@ -5,8 +5,9 @@ from wosr_kg.errors import LimitError
 FREE_EXPANSION = 64 << 20  # bytes that any compressed file may hold, whatever its ratio
 EXPANSION_RATIO = 250
 LINE_LENGTH = 4 << 20
-NESTING_DEPTH = 128
-ENTITY_LENGTH = 10_000
+NESTING_DEPTH = 500
+ENTITIES = 2_000
+ENTITY_TEXT = 1_000_000
 SHEET_CELLS = 30_000_000
 
 
@@ -18,6 +19,5 @@ def check_expansion(name: object, packed: int, unpacked: int) -> None:
         )
 
 
-def check_depth(name: object, line: int, depth: int) -> None:
-    if depth > NESTING_DEPTH:
-        raise LimitError(f"{name}, line {line}: nested deeper than the limit of {NESTING_DEPTH} levels")
+def too_deep(name: object, line: int) -> LimitError:
+    return LimitError(f"{name}, line {line}: nested deeper than the limit of {NESTING_DEPTH} levels")

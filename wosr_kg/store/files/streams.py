@@ -4,10 +4,10 @@ import codecs
 import io
 import zlib
 from collections.abc import Generator, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from importlib import import_module
 from pathlib import Path
-from typing import TYPE_CHECKING, BinaryIO, TextIO
+from typing import TYPE_CHECKING, BinaryIO, TextIO, cast
 
 from wosr_kg import progress
 from wosr_kg.errors import LimitError, SourceError
@@ -58,6 +58,18 @@ def as_stream(blocks: Iterable[bytes]) -> BinaryIO:
     return io.BufferedReader(_BlockReader(blocks), BLOCK_SIZE)
 
 
+class LineFeed:
+    """A stream that gives out one line at a time, to place the errors of a parser that counts none."""
+
+    def __init__(self, lines: Iterable[tuple[int, bytes]]) -> None:
+        self.line = 0
+        self.stream = cast(BinaryIO, _BlockReader(self._followed(lines)))
+
+    def _followed(self, lines: Iterable[tuple[int, bytes]]) -> Iterator[bytes]:
+        for self.line, text in lines:
+            yield text
+
+
 def byte_blocks(path: Path) -> Generator[bytes, None, None]:
     """The file's decompressed content. Its first bytes tell the compression, as names often lie."""
     with _reading(path), path.open("rb") as file:
@@ -84,6 +96,16 @@ def byte_blocks(path: Path) -> Generator[bytes, None, None]:
                     unpacked += len(block)
                     limits.check_expansion(path, packed, unpacked)
                     yield block
+
+
+def first_block(path: Path) -> bytes:
+    with closing(byte_blocks(path)) as blocks:
+        return next(blocks, b"")
+
+
+def marked_encoding(head: bytes) -> str:
+    """The encoding of a format that prescribes Unicode: UTF-8, unless a byte order mark says UTF-16."""
+    return "utf-16" if head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else "utf-8-sig"
 
 
 def text_blocks(path: Path, encoding: str | None = None) -> Iterator[tuple[int, str]]:

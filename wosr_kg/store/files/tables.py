@@ -9,7 +9,7 @@ from pathlib import Path
 
 from wosr_kg.store.files.delimited import read_delimited
 from wosr_kg.store.files.header import Cells, Header
-from wosr_kg.store.files.streams import malformed, open_binary, open_text, plain_name
+from wosr_kg.store.files.streams import first_block, malformed, open_binary, open_text, plain_name
 
 __all__ = ["Chunk", "is_table", "open_binary", "open_text", "parse_number", "read_rows", "read_table"]
 
@@ -85,10 +85,7 @@ def parse_number(text: str) -> float:
 
 def _is_workbook(path: Path) -> bool:
     """Go by content, since many a ".xls" is tab-separated text. A pipe can be read only once."""
-    if not path.is_file():
-        return False
-    with open_binary(path) as file:
-        return file.read(4) in _WORKBOOK_MAGIC
+    return path.is_file() and first_block(path).startswith(_WORKBOOK_MAGIC)
 
 
 def _cleaned(cells: Cells, header: Header) -> Chunk:
