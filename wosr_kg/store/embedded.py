@@ -157,8 +157,8 @@ class MemoryStore(_EmbeddedStore):
     @contextmanager
     def read(self, graphs: Sequence[str] = ()) -> Iterator[Reader]:
         reader = _EmbeddedReader(_Database(self.oxigraph, self.name), graphs, self._version)
-        yield reader
-        reader.registry.check_unchanged()
+        with reader.registry.watched():
+            yield reader
 
     def _writing(self, *, create: bool = False) -> AbstractContextManager[_Database]:
         self._version = os.urandom(8).hex()

@@ -2,12 +2,13 @@
 
 import json
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import asdict, dataclass
 from functools import cache, cached_property
 from typing import Protocol
 
 from wosr_kg.disk import shipped
-from wosr_kg.errors import StoreChangedError, StoreError
+from wosr_kg.errors import StoreChangedError, StoreError, WosrError
 from wosr_kg.store.protocol import Row
 from wosr_kg.store.sparql import Query, Term, iri, query, string
 from wosr_kg.vocabulary import WOSR
@@ -30,8 +31,11 @@ class Connection(Protocol):
 
 @cache
 def update(name: str) -> Query:
-    """The update in `queries/store/NAME.ru`."""
-    return Query("", (shipped("queries") / "store" / f"{name}.ru").read_text(encoding="utf-8"))
+    """The update in `queries/store/NAME.ru`, without its comment lines."""
+    lines = (
+        (shipped("queries") / "store" / f"{name}.ru").read_text(encoding="utf-8").splitlines(keepends=True)
+    )
+    return Query("", "".join(line for line in lines if not line.startswith("#")))
 
 
 def about(graph: str) -> dict[str, Term]:
@@ -119,7 +123,18 @@ class Registry:
         others = (graph for graph in stored if graph not in self.records and not is_bookkeeping(graph))
         return sorted({*others, *self.written})
 
-    def check_unchanged(self) -> None:
+    @contextmanager
+    def watched(self) -> Iterator[None]:
+        """Raise `StoreChangedError` on leaving, if a write came between: also in place of errors it caused."""
+        try:
+            yield
+        except WosrError as error:
+            if not isinstance(error, StoreError):
+                self._check_unchanged()
+            raise
+        self._check_unchanged()
+
+    def _check_unchanged(self) -> None:
         if Registry(self._connection).records != self.records:
             raise StoreChangedError(f"{self._connection.name} was written to while it was being read")
 

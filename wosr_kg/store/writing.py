@@ -124,8 +124,11 @@ class GraphWriter:
                 f"({foreign:,}), so it is left as it is"
             )
 
-    def _advance(self, record: Record) -> None:
+    def check_not_overtaken(self) -> None:
         self._expect(self._record)
+
+    def _advance(self, record: Record) -> None:
+        self.check_not_overtaken()
         record = replace(record, serial=self._record.serial + 1)
         self._registry.add(self._graph, record)
         self._expect(record)

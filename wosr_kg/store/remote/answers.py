@@ -1,0 +1,233 @@
+"""Whole answers from a server that may cut them without saying so.
+
+An answer is whole if the server has been seen to send a longer one. Any other is counted by the
+server, and fetched in pages until that many different rows have come.
+"""
+
+import csv
+import io
+import json
+import math
+import re
+from array import array
+from collections.abc import Generator, Iterator
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from typing import IO
+
+from wosr_kg.errors import StoreChangedError, StoreError
+from wosr_kg.store.protocol import Row
+from wosr_kg.store.remote.client import Client, Parameters
+from wosr_kg.store.rows import csv_rows
+from wosr_kg.store.sparql import Query, Term, query
+
+FIRST_ROWS = 50_000  # longer answers come as CSV, through a file
+_LEAST_PROBE = 256
+_LONGEST_HASH_PREFIX = 8
+_ROW_END = "end"
+_VIRTUOSO_BLANK = "nodeID://"
+
+
+@dataclass(frozen=True)
+class Dataset:
+    """How a request tells the server which graphs to read."""
+
+    clauses: str = ""
+    parameters: Parameters = ()
+
+    def applied(self, select: Query) -> str:
+        where = re.search(r"(?i)\bWHERE\s*\{|\{", select.body)
+        start = where.start() if where else 0
+        return f"{select.prologue}{select.body[:start]} {self.clauses} {select.body[start:]}"
+
+
+AS_SERVED = Dataset()
+
+
+@dataclass(frozen=True)
+class _Selection:
+    """The different rows of a query whose text has a hash with a given prefix."""
+
+    query: Query
+    variables: tuple[str, ...]
+    dataset: Dataset
+    prefix: str = ""
+
+    @property
+    def _distinct(self) -> str:
+        condition = ""
+        if self.prefix:
+            # Encoded, because Virtuoso's MD5 of other than ASCII depends on how the text was stored.
+            cells = ', " ", '.join(f'ENCODE_FOR_URI(COALESCE(STR(?{name}), ""))' for name in self.variables)
+            condition = f'FILTER (STRSTARTS(MD5(CONCAT({cells}, "")), "{self.prefix}"))'
+        return f"SELECT DISTINCT {self._projection} WHERE {{ {{ {self.query.body} }} {condition} }}"
+
+    @property
+    def _projection(self) -> str:
+        return " ".join(f"?{name}" for name in self.variables)
+
+    def count(self) -> Query:
+        return replace(self.query, body=f"SELECT (COUNT(*) AS ?wosrRows) WHERE {{ {{ {self._distinct} }} }}")
+
+    def page(self, offset: int, limit: int) -> Query:
+        """CSV has no closing bracket, so a last column marks each row as whole."""
+        return replace(
+            self.query,
+            body=f'SELECT {self._projection} ("{_ROW_END}" AS ?wosrEnd) WHERE {{ {{ {self._distinct} }} }} '
+            f"OFFSET {offset} LIMIT {limit}",
+        )
+
+
+class Answers:
+    """Runs queries, and learns from them what the server is and where it cuts."""
+
+    def __init__(self, client: Client) -> None:
+        self._client = client
+        self._longest = 1  # the most rows seen in one response; no server cuts at none
+        self.row_cap: int | None = None
+        self.software = ""
+
+    def rows(self, select: Query, dataset: Dataset = AS_SERVED) -> Iterator[Row]:
+        own_limit = re.search(r"(?i)\bLIMIT\s+(\d+)\s*$", select.body)
+        first = select if own_limit else replace(select, body=f"{select.body}\nLIMIT {FIRST_ROWS}")
+        variables, rows = self._json(first, dataset)
+        if (own_limit and len(rows) == int(own_limit[1])) or self._is_uncut(len(rows)):
+            return iter(rows)
+        return self._counted(_Selection(select, variables, dataset))
+
+    def probe(self, rows: int) -> None:
+        """Ask for at least `rows` rows of nothing, to see whether the server sends them all."""
+        side = [[Term(str(number))] for number in range(math.isqrt(rows - 1) + 1)]
+        received = len(self._json(query("store/probe-rows").bind(a=side, b=side), AS_SERVED)[1])
+        if received < len(side) ** 2:
+            self.row_cap = received
+
+    def _is_uncut(self, rows: int) -> bool:
+        if rows >= FIRST_ROWS:
+            return False
+        if rows >= self._longest and self.row_cap is None:
+            self.probe(max(_LEAST_PROBE, rows + rows // 2))
+        return rows < max(self._longest, self.row_cap or 0) and rows != self.row_cap
+
+    def _json(self, select: Query, dataset: Dataset) -> tuple[tuple[str, ...], list[Row]]:
+        response = self._client.send(dataset.applied(select), dataset.parameters)
+        with response.body as body:
+            text = body.read()
+        try:
+            answer = json.loads(text, strict=False)
+            variables, results = tuple(answer["head"]["vars"]), answer["results"]
+            rows = [tuple([_text(row.get(name)) for name in variables]) for row in results["bindings"]]
+            if not all(re.fullmatch(r"\w+", name) for name in variables):
+                raise ValueError
+        except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
+            raise self._not_results(text) from None
+        if answer.keys() & {"error", "exception"}:
+            raise self._not_results(text)
+        # A proxy may replace the Server header, but only Virtuoso still sends these members.
+        is_virtuoso = "link" in answer["head"] and {"distinct", "ordered"} <= results.keys()
+        self.software = (
+            "virtuoso" if is_virtuoso else response.headers.get("Server", "").split("/")[0].lower()
+        )
+        self._longest = max(self._longest, len(rows))
+        if response.headers.get("X-SPARQL-MaxRows") == str(len(rows)):
+            self.row_cap = len(rows)
+        return variables, rows
+
+    def _not_results(self, text: bytes) -> StoreError:
+        if re.match(rb"(?i)\s*(<\?xml[^>]*>\s*)?<(!doctype html|html|head|body|form)", text):
+            return StoreError(
+                f"{self._client.name} sent an HTML page, not SPARQL results: it may be a login page, "
+                "or the URL may not be that of the query endpoint"
+            )
+        ending = self._client.excerpt(text[-4096:].decode(errors="replace"), end=True)
+        return StoreError(f"{self._client.name} sent incomplete or malformed results, ending in: {ending}")
+
+    def _count(self, selection: _Selection) -> int:
+        rows = self._json(selection.count(), selection.dataset)[1]
+        if len(rows) != 1 or not "".join(rows[0]).isdecimal():
+            raise StoreError(f"{self._client.name} could not count the rows of an answer")
+        return int(rows[0][0])
+
+    def _counted(self, selection: _Selection) -> Iterator[Row]:
+        total = self._count(selection)
+        hashes = array("q")
+        pages = 0
+        while len(hashes) < total:
+            before = len(hashes)
+            for row in self._page(selection, before, total - before + 1):
+                hashes.append(hash(row))
+                yield row
+            pages += 1
+            if len(hashes) == before:
+                break
+            if pages == 2:
+                self.row_cap = self.row_cap or before
+        if len(hashes) == total and pages <= 1:
+            return
+        if len(hashes) != total or not _all_differ(hashes):
+            # Unordered pages may overlap, and then some rows never come.
+            self._check_still(selection, total)
+            if sum((yield from self._split(selection, total))) != total:
+                raise self._changed()
+        self._check_still(selection, total)
+
+    def _split(self, selection: _Selection, total: int) -> Generator[Row, None, list[int]]:
+        """Fetch parts that are small enough for one response each, and return their sizes."""
+        if len(selection.prefix) == _LONGEST_HASH_PREFIX:
+            raise StoreError(f"{self._client.name} keeps sending partial answers, even of {total:,} rows")
+        sizes = []
+        for digit in "0123456789abcdef":
+            part = replace(selection, prefix=selection.prefix + digit)
+            size = self._count(part)
+            received = 0
+            if 0 < size <= (self.row_cap or size):
+                for row in self._page(part, 0, size + 1):
+                    received += 1
+                    yield row
+            if received > size:
+                raise self._changed()
+            sizes += [size] if received == size else (yield from self._split(part, size))
+        return sizes
+
+    def _page(self, selection: _Selection, offset: int, limit: int) -> Iterator[Row]:
+        text = selection.dataset.applied(selection.page(offset, limit))
+        with self._client.send(text, selection.dataset.parameters, csv=True).body as body:
+            yield from self._marked_rows(body, len(selection.variables))
+
+    def _marked_rows(self, body: IO[bytes], width: int) -> Iterator[Row]:
+        is_virtuoso = self.software == "virtuoso"
+        with suppress(csv.Error, UnicodeError):
+            if b"wosrEnd" in body.readline(1 << 16):
+                for row in csv_rows(body):
+                    if row[width:] != (_ROW_END,):
+                        break
+                    yield tuple(map(_standard_blank, row[:width])) if is_virtuoso else row[:width]
+                else:
+                    return
+        body.seek(max(0, body.seek(0, io.SEEK_END) - 4096))
+        raise self._not_results(body.read())
+
+    def _check_still(self, selection: _Selection, total: int) -> None:
+        if self._count(selection) != total:
+            raise self._changed()
+
+    def _changed(self) -> StoreChangedError:
+        return StoreChangedError(f"{self._client.name} changed while an answer was being read in pages")
+
+
+def _all_differ(hashes: "array[int]") -> bool:
+    import numpy as np
+
+    return bool(np.diff(np.sort(hashes)).all())
+
+
+def _standard_blank(cell: str) -> str:
+    return "_:" + cell.removeprefix(_VIRTUOSO_BLANK) if cell.startswith(_VIRTUOSO_BLANK) else cell
+
+
+def _text(term: dict[str, str] | None) -> str:
+    if term is None:
+        return ""
+    return (
+        "_:" + term["value"].removeprefix(_VIRTUOSO_BLANK) if term["type"] == "bnode" else str(term["value"])
+    )
