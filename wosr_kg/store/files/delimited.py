@@ -9,7 +9,7 @@ from pathlib import Path
 
 from wosr_kg.errors import SourceError
 from wosr_kg.store.files import limits
-from wosr_kg.store.files.header import SEARCHED_ROWS, Cells, Header
+from wosr_kg.store.files.header import SEARCHED_ROWS, Cells, Header, in_chunks
 from wosr_kg.store.files.streams import line_blocks, malformed
 
 _EXCEL_SEPARATOR = re.compile(r'"?sep=([^\w\n" ])', re.IGNORECASE)
@@ -18,21 +18,13 @@ _EXCEL_SEPARATOR = re.compile(r'"?sep=([^\w\n" ])', re.IGNORECASE)
 def read_delimited(path: Path, header: Header) -> Iterator[Cells]:
     """Find the header, then yield the rows below it."""
     blocks = (text for _, text in line_blocks(path))
-    parser, line, rest = _below_header(path, "".join(islice(blocks, 2)), header)
+    parser = _below_header(path, "".join(islice(blocks, 2)), header)
     for block in chain([""], blocks):
-        text, rest = rest + block, ""
-        if not text:
-            continue
-        if columns := parser.regular_columns(text):
-            yield Cells(range(line, line + len(columns[0])), columns)
-            line += len(columns[0])
-        else:
-            cells, line, rest = parser.irregular_cells(text, line, is_last=False)
-            yield cells
-    yield parser.irregular_cells(rest, line, is_last=True)[0]
+        yield from parser.feed(block)
+    yield from parser.row_by_row(is_last=True)
 
 
-def _below_header(path: Path, text: str, header: Header) -> tuple["_Parser", int, str]:
+def _below_header(path: Path, text: str, header: Header) -> "_Parser":
     """The separator is the one that makes some line the header."""
     declared = _EXCEL_SEPARATOR.match(text)
     parsers = [_Parser(path, separator) for separator in "\t,;" + (declared[1] if declared else "")]
@@ -40,10 +32,11 @@ def _below_header(path: Path, text: str, header: Header) -> tuple["_Parser", int
         for parser in parsers:
             row: list[str] = []
             with suppress(SourceError):  # a title may have any quotes
-                row, end = parser.row_at(text, found.start(), line)
+                row, end = parser.row_at(text, found.start())
             if header.find(line, row):
-                parser.width = max(place for place, title in enumerate(row, 1) if title.strip())
-                return parser, line + text.count("\n", found.start(), end), text[end:]
+                parser.width = header.width
+                parser.line, parser.unread = line + text.count("\n", found.start(), end), text[end:]
+                return parser
     raise header.not_found()
 
 
@@ -54,17 +47,25 @@ class _Parser:
         self.path = path
         self.separator = separator
         self.width = 0
+        self.line = 1
+        self.unread = ""
         mark = re.escape(separator)
         self._cell = re.compile(rf'(?: *"((?:[^"]++|"")*+)" *|([^{mark}\n]*))([{mark}\n])')
         self._unfinished_row = re.compile(
             rf'(?:(?> *"(?:[^"]++|"")*+" *{mark}|[^{mark}\n]*{mark}))*? *"(?:[^"]++|"")*+\Z'
         )
 
-    def regular_columns(self, text: str) -> Sequence[Sequence[str]] | None:
+    def feed(self, block: str) -> Iterator[Cells]:
+        text = self.unread = self.unread + block
+        if not text:
+            return
         columns = self._quoted_columns(text) if '"' in text else self._plain_columns(text)
         if len(columns) < self.width or any("".join(extra).strip() for extra in columns[self.width :]):
-            return None
-        return columns
+            yield from self.row_by_row(is_last=False)
+        else:
+            lines = range(self.line, self.line + len(columns[0]))
+            self.line, self.unread = lines.stop, ""
+            yield Cells(lines, columns)
 
     def _plain_columns(self, text: str) -> Sequence[Sequence[str]]:
         # Each line end becomes a cell, so a row of another width shifts the ones after it.
@@ -83,30 +84,28 @@ class _Parser:
             return ()
         return columns if columns and len(columns[0]) == len(lines) else ()
 
-    def irregular_cells(self, text: str, line: int, *, is_last: bool) -> tuple[Cells, int, str]:
-        """The rows of `text`; then the line and the text of a row whose quote the next block may close."""
-        lines, rows, start = [], [], 0
+    def row_by_row(self, *, is_last: bool) -> Iterator[Cells]:
+        return in_chunks(self._rows(is_last), self.width)
+
+    def _rows(self, is_last: bool) -> Iterator[tuple[int, list[str]]]:
+        """Leaves unread a row whose quote a later block may close."""
+        text, start = self.unread, 0
         while start < len(text):
             end = text.index("\n", start) + 1
+            may_wait = not is_last and len(text) - start < limits.LINE_LENGTH
             if '"' not in text[start:end]:
                 row = text[start : end - 1].split(self.separator)
-            elif (
-                not is_last
-                and len(text) - start < limits.LINE_LENGTH
-                and self._unfinished_row.match(text, start)
-            ):
+            elif may_wait and self._unfinished_row.match(text, start):
                 break
             else:
-                row, end = self.row_at(text, start, line)
+                row, end = self.row_at(text, start)
             if "".join(row).strip():
-                lines.append(line)
-                rows.append(self._fitted(row, line))
-            line += text.count("\n", start, end)
+                yield self.line, self._fitted(row)
+            self.line += text.count("\n", start, end)
             start = end
-        columns = list(zip(*rows, strict=True)) or [()] * self.width
-        return Cells(lines, columns), line, text[start:]
+        self.unread = text[start:]
 
-    def row_at(self, text: str, start: int, line: int) -> tuple[list[str], int]:
+    def row_at(self, text: str, start: int) -> tuple[list[str], int]:
         """The cells of the row that starts at `start`, and where the next row does."""
         row, is_open, end = [], False, start
         for found in self._cell.finditer(text, start):
@@ -118,26 +117,28 @@ class _Parser:
                 break
         # Most tab-separated files do not quote, so there a lone quote in a full row is only a character.
         if is_open and (self.separator != "\t" or len(row) < self.width):
-            raise malformed(self.path, line, 'a quote (") opens a cell and is never closed')
-        if self._swallows_rows(text[start : end - 1].split("\n")):
-            reason = (
-                'a quote (") makes one cell of lines that look like whole rows; remove it, or the line breaks'
+            raise self._fault('a quote (") opens a cell and is never closed')
+        if any("\n" in cell and self._holds_rows(cell, text[start:end]) for cell in row):
+            raise self._fault(
+                'a quote (") makes one cell of lines that look like rows; close it, or remove it'
             )
-            raise malformed(self.path, line, reason)
         return row, end
 
-    def _swallows_rows(self, lines: list[str]) -> bool:
-        # Prose holds commas, so one line of it may look like a row by chance. It seldom holds tabs.
-        suspicious = 2 if self.separator == "\t" else 3
-        separators = [line.count(self.separator) for line in lines if line.strip()]
-        return self.width > 1 and len(separators) >= suspicious and set(separators) == {self.width - 1}
+    def _holds_rows(self, cell: str, written: str) -> bool:
+        if self.separator == "\t":
+            return "\t" in cell
+        # Prose holds commas too, so it takes three lines that fit the header, and most of the row's.
+        lines = written.split("\n")[:-1]
+        fitting = sum(line.count(self.separator) == self.width - 1 > 0 for line in lines)
+        return fitting >= 3 and 2 * fitting > len(lines)
 
-    def _fitted(self, row: list[str], line: int) -> list[str]:
+    def _fitted(self, row: list[str]) -> list[str]:
         if "".join(row[self.width :]).strip():
-            raise malformed(
-                self.path,
-                line,
+            raise self._fault(
                 f"{len(row)} cells, but the header has {self.width}; "
-                f"put quotes around a cell that holds {self.separator!r}",
+                f"give each column a title, and put quotes around a cell that holds {self.separator!r}"
             )
         return row[: self.width] + [""] * (self.width - len(row))
+
+    def _fault(self, reason: str) -> SourceError:
+        return malformed(self.path, self.line, reason)

@@ -1,13 +1,15 @@
 """Which row of a table is its header, and where the wanted columns are in it."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
 
 from wosr_kg.errors import SourceError
 from wosr_kg.store.files.streams import malformed
 
 SEARCHED_ROWS = 200
+_CHUNK_CELLS = 1 << 15
 
 
 @dataclass(frozen=True)
@@ -16,6 +18,11 @@ class Cells:
 
     lines: Sequence[int]
     columns: Sequence[Sequence[str]]
+
+
+def in_chunks(rows: Iterator[tuple[int, list[str]]], width: int) -> Iterator[Cells]:
+    while chunk := dict(islice(rows, _CHUNK_CELLS // width + 1)):
+        yield Cells(list(chunk), list(zip(*chunk.values(), strict=True)))
 
 
 def title_key(title: str) -> str:
@@ -34,12 +41,14 @@ class Header:
         # A column that the user named is one that they expect.
         self.required = [*required, *(name for name in optional if name in renamed)]
         self.places: dict[str, int] = {}
+        self.width = 0  # up to the last column that has a title
         self._nearest: Sequence[str] = ()
 
     def find(self, line: int, row: Sequence[str]) -> bool:
         """Take `row` as the header, if it is one."""
         if self.is_header(row):
             self.places = self.places_in(line, row)
+            self.width = max(place for place, title in enumerate(row, 1) if title.strip())
         else:
             self._nearest = max(self._nearest, row, key=self._likeness)
         return bool(self.places)

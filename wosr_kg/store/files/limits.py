@@ -8,7 +8,7 @@ LINE_LENGTH = 4 << 20
 NESTING_DEPTH = 500
 ENTITIES = 2_000
 ENTITY_TEXT = 1_000_000
-SHEET_CELLS = 30_000_000
+WORKBOOK_MEMORY = 2 << 30
 
 
 def check_expansion(name: object, packed: int, unpacked: int) -> None:

@@ -87,7 +87,7 @@ class OboReader:
         self._ontology = OBO + plain_name(path).stem
         self._default_namespace = ""
         self._relations: dict[str, str] = {}
-        self._annotation_properties: set[str] = set()
+        self._annotations: set[str] = set()
         self._line = 0
 
     def turtle(self) -> Iterator[bytes]:
@@ -178,8 +178,6 @@ class OboReader:
     def _note_relation(self, typedef: _Stanza) -> None:
         self._line, _, value = typedef.ids[0]
         name = values.words(value, 1)[0]
-        if any(tag == "is_metadata_tag" and values.is_true(value) for _, tag, value in typedef.clauses):
-            self._annotation_properties.add(name)
         xrefs = [
             found[0]
             for _, tag, value in typedef.clauses
@@ -188,12 +186,14 @@ class OboReader:
         if xrefs and ":" not in name:
             best = min(xrefs, key=lambda xref: not xref.startswith(("BFO:", "RO:")))
             self._relations[name] = values.words(best)[0]
+        if any(tag == "is_metadata_tag" and values.is_true(value) for _, tag, value in typedef.clauses):
+            self._annotations.add(self._relation(name))
 
     def _statement(self, stanza: _Stanza) -> str:
         kind = stanza.kind
         self._line, _, value = stanza.ids[0]
         subject = self._relation(values.words(value, 1)[0]) if kind == "[Typedef]" else self._one_iri(value)
-        facts = ["a " + _TYPES[kind]]
+        facts = ["a " + ("owl:AnnotationProperty" if subject in self._annotations else _TYPES[kind])]
         if self._descriptions:
             facts.append(f"oboInOwl:id {Literal(values.words(value)[0])}")
             if self._default_namespace and all(tag != "namespace" for _, tag, _ in stanza.clauses):
@@ -217,6 +217,8 @@ class OboReader:
             return f"{_TEXTS[tag]} {Literal(values.text(value))}"
         if kind == "[Typedef]" and tag in _RELATION_LINKS:
             return f"{_RELATION_LINKS[tag]} {self._relation(values.words(value, 1)[0])}"
+        if tag in ("is_a", "relationship") and values.is_qualified(value):
+            return ""
         if tag in _LINKS:
             return f"{_LINKS[tag]} {self._one_iri(value)}"
         if tag in _FLAGS:
@@ -231,7 +233,7 @@ class OboReader:
 
     def _relationship(self, kind: str, value: str) -> str:
         relation, target = words = values.words(value, 2)
-        if kind == "[Term]" and relation not in self._annotation_properties:
+        if kind == "[Term]" and self._relation(relation) not in self._annotations:
             return f"rdfs:subClassOf {self._class_expression(words)}"
         return f"{self._relation(relation)} {self._iri(target)}"
 

@@ -6,10 +6,13 @@ _STRING = r'"((?:[^"\\]++|\\.)*+)"'
 _QUOTED = re.compile(_STRING + r"\s*([\w:/#.-]*)")
 # Names hold "!" and braces unescaped, so a comment needs a space before it, and modifiers a "=".
 _TRAILER = re.compile(
-    rf'(?P<escape>\\.)|(?<!\S)!|\{{\s*+[^\s={{}}]++\s*+=(?:{_STRING}|[^"{{}}])*+\}}\s*+(?:!|$)'
+    rf'(?P<escape>\\.)|(?<!\S)!|\{{\s*+[^\s={{}}]++\s*+=(?:{_STRING}|\\.|[^"{{}}])*+\}}\s*+(?:!|$)'
 )
 _ESCAPE = re.compile(r"\\(.)")
 _ESCAPED = {"n": "\n", "t": "\t", "W": " "}
+_QUALIFIER = re.compile(
+    r'[{,]\s*(?:gci_relation\s*=|all_only\s*=\s*"?true|(?:c|minC|maxC)ardinality\s*=\s*"?0\b)'
+)
 _COMMENT = re.compile(r"(?<!\\)!")
 _WORD = re.compile(r"(?:[^\s\\]|\\.?)++")
 
@@ -39,6 +42,11 @@ def quoted(value: str) -> tuple[str, str]:
 def xref(value: str) -> str:
     """A reference, without its description."""
     return text(value.partition(' "')[0])
+
+
+def is_qualified(value: str) -> bool:
+    """Whether modifiers make a link say less than "every one of these is, or has, such a thing"."""
+    return "{" in value and _QUALIFIER.search(value) is not None
 
 
 def is_true(value: str) -> bool:

@@ -73,6 +73,7 @@ class _Axioms:
         self._parser.CharacterDataHandler = lambda text: self._tree.data(text)
 
     def __iter__(self) -> Iterator[tuple[int, bytes]]:
+        yield 1, b" "  # so that every fault comes while owlready2 reads
         for block in chain(self._xml.blocks(), [None]):
             self._parser.Parse(block or b"", block is None)
             yield from self._ready
@@ -91,7 +92,9 @@ class _Axioms:
 
     def _start(self, attributes: dict[str, str]) -> None:
         self._base = urljoin(self._base, attributes.get(_XML + "base") or attributes.get("ontologyIRI", ""))
-        names = {key: attributes[key] for key in ("ontologyIRI", "versionIRI") if key in attributes}
+        names: dict[str, str] = {
+            key: attributes[key] for key in ("ontologyIRI", "versionIRI") if key in attributes
+        }
         root = Element("Ontology", {"xmlns": OWL, "ontologyIRI": self._base, **names})
         root.append(Element("Prefix", name=_WHOLE, IRI=""))
         self._ready.append((self._parser.CurrentLineNumber, tostring(root).removesuffix(b"</Ontology>")))
@@ -123,8 +126,10 @@ class _Axioms:
     def _resolved(self, iri: str) -> str:
         if is_iri(escape_iri(iri)):
             return iri
-        # urljoin knows nothing of schemes such as urn:.
-        return self._base.partition("#")[0] + iri if iri.startswith("#") else urljoin(self._base, iri)
+        # Protégé shortens an IRI by cutting the base off its start, which URL rules do not undo.
+        if iri.startswith(("#", "/")) or self._base.endswith("#"):
+            return self._base.removesuffix(iri[:1]) + iri
+        return urljoin(self._base, iri)
 
     def _expanded(self, abbreviation: str) -> str:
         prefix, name = abbreviation.split(":", 1) if ":" in abbreviation else ("", abbreviation)

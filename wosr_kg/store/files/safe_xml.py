@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
 from xml.parsers import expat
 
 from wosr_kg.errors import LimitError
@@ -13,7 +12,7 @@ from wosr_kg.store.files.streams import first_block, malformed, marked_encoding,
 _DECLARED_ENCODING = re.compile(rb"""<\?xml[^>]*\sencoding\s*=\s*["']([\w.-]+)""")
 _REFERENCE = re.compile(r"&(#?[^&;\s]+);")
 _PREDEFINED = ("amp", "lt", "gt", "quot", "apos")
-_ESCAPES = str.maketrans({mark: f"&#{ord(mark)};" for mark in '<>"\n'})
+_ESCAPES = str.maketrans({mark: f"&#{ord(mark)};" for mark in '>"\n'})
 
 
 class SafeXml:
@@ -25,6 +24,7 @@ class SafeXml:
     def __init__(self, path: Path) -> None:
         self.path = path
         self.root = ""
+        self.root_attributes: list[str] = []
         self.prefixes: dict[str, str] = {}
         self._encoding = _encoding(path)
         self._entities: dict[str, str] = {}
@@ -61,7 +61,7 @@ class SafeXml:
             reason = expat.ErrorString(error.code)
             if "amplification" in reason:
                 raise LimitError(
-                    f"{self.path}, line {error.lineno}: XML entities expand past the limit of 100 times the file"
+                    f"{self.path}, line {error.lineno}: entities expand the file past the limit of 100 times"
                 ) from error
             reason = "the file ends early" if reason == "no element found" else reason
             raise malformed(self.path, error.lineno, f"malformed XML: {reason}") from error
@@ -72,6 +72,8 @@ class SafeXml:
             raise malformed(self.path, line, f"the entity {name!r} is external, and is never read")
         if is_parameter:
             return
+        if "<" in text:
+            raise malformed(self.path, line, f"the entity {name!r} holds markup; only text is supported")
         if len(self._entities) >= limits.ENTITIES:  # expat recurses through a chain of them
             raise LimitError(
                 f"{self.path}, line {line}: more than the limit of {limits.ENTITIES:,} XML entities"
@@ -83,7 +85,7 @@ class SafeXml:
             room -= len(self._entities.get(reference, ""))
         if len(text) > room:
             raise LimitError(
-                f"{self.path}, line {line}: XML entities expand past the limit of {limits.ENTITY_TEXT:,} characters"
+                f"{self.path}, line {line}: entities expand past the limit of {limits.ENTITY_TEXT:,} bytes"
             )
         self._entities[name] = _REFERENCE.sub(lambda found: self._entities.get(found[1], found[0]), text)
         self._entity_text += len(self._entities[name])
@@ -92,9 +94,9 @@ class SafeXml:
         if namespace:
             self.prefixes.setdefault(prefix or "", namespace)
 
-    def _open(self, name: str, _: Any) -> None:
+    def _open(self, name: str, attributes: list[str]) -> None:
         if not self.root:
-            self.root = name
+            self.root, self.root_attributes = name, attributes[::2]
             self._root_offset, self._root_line = self._parser.CurrentByteIndex, self._parser.CurrentLineNumber
         self._depth += 1
         if self._depth > limits.NESTING_DEPTH:

@@ -1,84 +1,72 @@
 """Tables in Excel and OpenDocument workbooks."""
 
-import io
+import json
+import os
 import re
+import subprocess
+import sys
 import zipfile
-import zlib
-from collections.abc import Iterator
-from itertools import islice
+from collections.abc import Generator, Iterator
+from contextlib import closing
+from itertools import groupby, islice
+from operator import itemgetter
 from pathlib import Path
-
-from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, CellError, SheetVisibleEnum
+from tempfile import TemporaryFile
+from typing import IO
 
 from wosr_kg.errors import LimitError, SourceError
 from wosr_kg.store.files import limits
-from wosr_kg.store.files.header import SEARCHED_ROWS, Cells, Header
+from wosr_kg.store.files.header import SEARCHED_ROWS, Cells, Header, in_chunks
 from wosr_kg.store.files.streams import byte_blocks
 
-_CHUNK_ROWS = 8192
+_DUMP = Path(__file__).with_name("workbook_dump.py")
 
 
 def read_sheet(path: Path, header: Header) -> Iterator[Cells]:
     """Yield the rows below the header, from the first sheet that has one. Hidden sheets come last."""
-    content = io.BytesIO(b"".join(byte_blocks(path)))
-    try:
-        if zipfile.is_zipfile(content):
-            _check_size(path, content)
-        content.seek(0)
-        workbook = CalamineWorkbook.from_filelike(content)
-        for about in sorted(workbook.sheets_metadata, key=lambda it: it.visible != SheetVisibleEnum.Visible):
-            rows = _rows(workbook.get_sheet_by_name(about.name))
-            if any(header.find(line, row) for line, row in islice(rows, SEARCHED_ROWS)):
-                while chunk := dict(islice(rows, _CHUNK_ROWS)):
-                    yield Cells(list(chunk), list(zip(*chunk.values(), strict=True)))
+    with closing(_workbook_rows(path)) as workbook:
+        for _, sheet in groupby(workbook, itemgetter(0)):
+            rows = ((line, cells) for _, line, cells in sheet)
+            if any(header.find(line, cells) for line, cells in islice(rows, SEARCHED_ROWS)):
+                yield from in_chunks(rows, header.width)
                 return
-    except (CalamineError, zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, OSError) as error:
-        raise SourceError(f"cannot read {path} as a workbook: {error}") from error
     raise header.not_found()
 
 
-def _rows(sheet: CalamineSheet) -> Iterator[tuple[int, list[str]]]:
-    if sheet.start is None:
-        return
-    top, left = sheet.start
-    rows = sheet.to_python(preserve_errors=True)
-    # A cell merged downwards shows one value for all of its rows, and stores it in the first.
-    for (first, column), (last, _) in sheet.merged_cell_ranges or ():
-        if first >= top and 0 <= column - left < sheet.width:
-            for row in rows[first - top + 1 : last - top + 1]:
-                row[column - left] = rows[first - top][column - left]
-    for line, row in enumerate(rows, top + 1):
-        yield line, [_text(cell) for cell in row]
-
-
-def _text(cell: object) -> str:
-    if isinstance(cell, float) and cell.is_integer():
-        return str(int(cell))
-    return cell.value if isinstance(cell, CellError) else str(cell)
-
-
-def _check_size(path: Path, content: io.BytesIO) -> None:
-    """Calamine holds a sheet as a full rectangle, so one far cell can ask for all of the memory."""
-    with zipfile.ZipFile(content) as archive:
-        parts = archive.infolist()
-        limits.check_expansion(path, len(content.getbuffer()), sum(part.file_size for part in parts))
-        for part in parts:
-            if _cells_spanned(archive.read(part)) > limits.SHEET_CELLS:
+def _workbook_rows(path: Path) -> Generator[tuple[str, int, list[str]], None, None]:
+    command = [sys.executable, "-P", str(_DUMP), str(limits.WORKBOOK_MEMORY)]
+    with TemporaryFile() as content, TemporaryFile() as complaints:
+        content.writelines(byte_blocks(path))
+        _check_expansion(path, content)
+        content.flush()
+        os.lseek(content.fileno(), 0, os.SEEK_SET)  # a buffered seek may leave the descriptor where it is
+        with subprocess.Popen(command, stdin=content, stdout=subprocess.PIPE, stderr=complaints) as dump:
+            try:
+                yield from (json.loads(row) for row in dump.stdout or () if row.endswith(b"\n"))
+                dump.wait()
+            finally:
+                dump.kill()
+        if dump.returncode:
+            complaints.seek(0)
+            complaint = complaints.read().decode(errors="replace").strip()
+            if dump.returncode < 0 or re.search(r"(?i)memory|cell limit", complaint):
                 raise LimitError(
-                    f"{path} has a sheet that spans more than the limit of {limits.SHEET_CELLS:,} cells; "
-                    "clear its far cells, or save it as CSV"
+                    f"{path} needs more than the limit of {limits.WORKBOOK_MEMORY >> 30} GB of memory; "
+                    "clear the cells that lie far from the table, or save it as CSV"
                 )
+            raise _unreadable(path, complaint.rpartition("\n")[2].partition(": ")[2])
 
 
-def _cells_spanned(xml: bytes) -> int:
-    # A cell that closes at once has only a style, and takes no room.
-    filled = rb"""<(?:\w+:)?c\s(?:[^<>]*?\s)?r\s*=\s*["']([A-Za-z]{1,9})(\d{1,12})["'][^<>]*+(?<!/)>"""
-    columns, height = set(), 0
-    for found in re.finditer(filled, xml):
-        columns.add(found[1])
-        height = max(height, int(found[2]))
-    return height * max(map(_column_number, columns), default=0)
+def _check_expansion(path: Path, content: IO[bytes]) -> None:
+    if not zipfile.is_zipfile(content):
+        return
+    try:
+        with zipfile.ZipFile(content) as archive:
+            size = sum(part.file_size for part in archive.infolist())
+    except (zipfile.BadZipFile, NotImplementedError, ValueError, OSError) as error:
+        raise _unreadable(path, error) from error
+    limits.check_expansion(path, path.stat().st_size, size)
 
 
-def _column_number(letters: bytes) -> int:
-    return sum((letter - ord("A") + 1) * 26**place for place, letter in enumerate(reversed(letters.upper())))
+def _unreadable(path: Path, reason: object) -> SourceError:
+    return SourceError(f"cannot read {path} as a workbook; it is damaged or encrypted ({reason})")

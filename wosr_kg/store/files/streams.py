@@ -6,6 +6,7 @@ import zlib
 from collections.abc import Generator, Iterable, Iterator
 from contextlib import closing, contextmanager
 from importlib import import_module
+from itertools import chain, filterfalse, islice
 from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO, TextIO, cast
 
@@ -22,6 +23,9 @@ _COMPRESSION_SUFFIXES = (".gz", ".xz", ".bz2")
 _COMPRESSION_MODULES = {b"\x1f\x8b": "gzip", b"\xfd7zXZ\0": "lzma"} | {
     b"BZh%d1AY&SY" % level: "bz2" for level in range(1, 10)
 }
+
+_SAMPLED_BLOCKS = 64
+_SAMPLED_LINES = 2000
 
 # What editors and spreadsheets save. Rarer encodings, as candidates, only cause wrong guesses.
 _ENCODINGS = [
@@ -112,12 +116,14 @@ def text_blocks(path: Path, encoding: str | None = None) -> Iterator[tuple[int, 
     """The file's text with "\\n" as the line end, in blocks, each with the number of its first line."""
     decoder = codecs.getincrementaldecoder(encoding)() if encoding else None
     line_ends = io.IncrementalNewlineDecoder(None, translate=True)
+    blocks: Iterator[bytes] = byte_blocks(path)
     line = 1
     try:
-        for block in byte_blocks(path):
-            # ASCII reads the same in every candidate, so the first other block is the one to judge by.
-            if decoder is None and (not block.isascii() or b"\0" in block):
-                encoding = _encoding_of(block)
+        while block := next(blocks, b""):
+            # ASCII reads the same in every candidate, so there is nothing to decide until it ends.
+            if decoder is None and not (_is_ascii_text(block) if line == 1 else block.isascii()):
+                ahead = list(islice(blocks, _SAMPLED_BLOCKS))
+                encoding, blocks = _encoding_of(b"".join([block, *ahead])), chain(ahead, blocks)
                 decoder = codecs.getincrementaldecoder(encoding)()
             text = line_ends.decode(decoder.decode(block) if decoder else block.decode("ascii"))
             yield line, text
@@ -152,10 +158,17 @@ def line_blocks(path: Path, encoding: str | None = None) -> Iterator[tuple[int, 
         yield line, rest + "\n"
 
 
-def _encoding_of(block: bytes) -> str:
+def _is_ascii_text(content: bytes) -> bool:
+    return content.isascii() and b"\0" not in content  # UTF-16 has zeros
+
+
+def _encoding_of(content: bytes) -> str:
     import chardet
 
-    return chardet.detect(block, include_encodings=_ENCODINGS, compat_names=False)["encoding"] or "utf-8"
+    # A table is mostly identifiers, which would drown the few words that tell its encoding.
+    lines = filterfalse(_is_ascii_text, content.splitlines(keepends=True))
+    sample = b"".join(islice(lines, _SAMPLED_LINES))
+    return chardet.detect(sample, include_encodings=_ENCODINGS, compat_names=False)["encoding"] or "utf-8"
 
 
 @contextmanager

@@ -26,7 +26,7 @@ from wosr_kg.store.files.streams import (
     text_blocks,
 )
 from wosr_kg.store.sparql import escape_iri
-from wosr_kg.vocabulary import OWL
+from wosr_kg.vocabulary import OWL, RDF
 
 _CONVERT = "which is not read; save it as RDF/XML or Turtle (Protégé, or `robot convert`)"
 _REFUSED = {
@@ -34,7 +34,7 @@ _REFUSED = {
     r"(?:Prefix:\s+[\w.-]*:\s*<|Ontology:\s+(?:<[^>]*>\s*)*(?:[A-Z]\w+:\s|\Z))": (
         f"is in OWL Manchester syntax, {_CONVERT}"
     ),
-    r"(?i:(?:<\?xml[^>]*>\s*)?(?:<!doctype html|<html[\s>]))": "is a web page, not RDF; download the raw file",
+    r"(?i:(?:<\?xml[^>]*>\s*)?(?:<!doctype html|<html[\s>]))": "is a web page; download the raw file",
     r"version https://git-lfs": "is a Git LFS pointer; fetch its content with `git lfs pull`",
     r"PK\x03\x04": "is a zip archive; unpack it first",
 }
@@ -42,9 +42,8 @@ _COMMENTS = re.compile(r"(?:\s++|[#!][^\r\n]*+)*+")
 _XML = re.compile(r"<[?!]|<[\w.:-]+\s[^>]*xmlns|<(?:rdf:RDF|Ontology)\s")
 _JSON = re.compile(r'(?:\[\s*)*+\{\s*["}]')
 _OBO = re.compile(r"format-version:|(?:(?:[\w-]+:|!)[^\r\n]*+\s++)*+\[(?:Term|Typedef|Instance)\]")
-_QUAD = re.compile(
-    r'(?m)^(?:(?:<[^>\s]*>|_:\S+|"(?:[^"\\\n]|\\.)*+"\S*)[ \t]+){3}(?:<[^>\s]*>|_:\S+)\s*\.\s*$'
-)
+_TERM = r'(?:<[^>\s]*>|_:\S+|"(?:[^"\\\n]|\\.)*+"\S*)'
+_QUAD = re.compile(rf"(?m)^(?:{_TERM}[ \t]+){{3}}{_TERM}\s*\.\s*$")
 _JSON_SUFFIXES = (".jsonld", ".json")
 
 
@@ -59,12 +58,8 @@ def read_rdf(path: Path, *, descriptions: bool) -> Rdf:
         return Rdf(str(path), RdfFormat.JSON_LD, partial(_utf8, path), base=base)
     if _OBO.match(start) or (suffix == ".obo" and not start.startswith(("@", "<"))):
         idspaces: dict[str, str] = {}
-        return Rdf(
-            str(path),
-            RdfFormat.TURTLE,
-            lambda: OboReader(path, idspaces, descriptions=descriptions).turtle(),
-            idspaces,
-        )
+        turtle = list(OboReader(path, idspaces, descriptions=descriptions).turtle())
+        return Rdf(str(path), RdfFormat.TURTLE, lambda: turtle, idspaces)
     # TriG includes Turtle, which includes N-Triples.
     is_quads = start.startswith(("<", "_:")) and (suffix == ".nq" or _QUAD.search(start))
     syntax = RdfFormat.N_QUADS if is_quads else RdfFormat.TRIG
@@ -95,7 +90,7 @@ def _utf8(path: Path) -> Iterator[bytes]:
 
 def _xml(path: Path, base: str) -> Rdf:
     xml = SafeXml(path)
-    if xml.root == OWL + "Ontology":
+    if xml.root == OWL + "Ontology" and RDF + "about" not in xml.root_attributes:
         from wosr_kg.store.files.owl_xml import to_ntriples
 
         lines, prefixes = to_ntriples(xml, base)
@@ -106,7 +101,7 @@ def _xml(path: Path, base: str) -> Rdf:
 
 
 def _survey_turtle(path: Path, base: str) -> dict[str, str]:
-    """Check the nesting, and give the prefixes, which a load does not report. Both are seldom needed far in."""
+    """Check the nesting, and give the prefixes, which a load does not report."""
     triple_terms = blocks_with_prefixes = 0
     seam = b""
     for count, block in enumerate(_utf8(path), 1):
