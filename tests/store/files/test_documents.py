@@ -105,8 +105,8 @@ def test_owl_xml_keeps_its_iris_puns_and_long_equivalences(write):
         <Declaration><Class IRI="#Cat"/></Declaration>
         <Declaration><NamedIndividual IRI="#Cat"/></Declaration>
         <SubClassOf><Class IRI="#Cat"/><Class abbreviatedIRI="ex:Animal"/></SubClassOf>
-            f'<rdf:Description rdf:about="#big cat"><ex:p rdf:resource="{EX}50% [a|b]"/>\n'
-            "</rdf:Description>"
+        <EquivalentClasses><Class IRI="urn:x:a"/><Class IRI="http://b/"/>
+            <Class IRI="/c d"/></EquivalentClasses>
         <AnnotationAssertion><AnnotationProperty abbreviatedIRI="rdfs:label"/><IRI>#Cat</IRI>
             <Literal xml:lang="fr">Chât "x"</Literal></AnnotationAssertion>"""
     cat = f"<{EX}life#Cat>"
