@@ -41,6 +41,7 @@ ServerThreads = 10
 ResultSetMaxRows = {row_cap}
 """
 VIRTUOSO_USER, VIRTUOSO_PASSWORD = "writer", "open-sesame"
+ALL_GRAPHS = "SELECT ?g WHERE { GRAPH ?g { ?s ?p ?o } } GROUP BY ?g"
 
 
 @dataclass
@@ -48,6 +49,16 @@ class Server:
     location: str
     update_url: str
     env: dict[str, str] = field(default_factory=dict)
+    system_graphs: frozenset[str] = frozenset()
+
+    def empty(self):
+        if not self.system_graphs:
+            self.update("DROP ALL")
+        while graphs := sorted(set(self.column(ALL_GRAPHS)) - self.system_graphs):
+            for start in range(0, len(graphs), 50):
+                self.update(
+                    " ; ".join(f"DROP SILENT GRAPH <{graph}>" for graph in graphs[start : start + 50])
+                )
 
     def update(self, sparql):
         """Write as a third party would, with none of wosr's code."""
@@ -125,7 +136,10 @@ def virtuoso_server(row_cap=10_000):
             command = [isql, f"127.0.0.1:{sql_port}", "dba", "dba", f"exec={grants}"]
             subprocess.run(command, check=True, capture_output=True, timeout=120)
             url = f"http://127.0.0.1:{http_port}/sparql"
-            yield Server(url, f"{url}-auth", {"WOSR_USER": VIRTUOSO_USER, "WOSR_PASSWORD": VIRTUOSO_PASSWORD})
+            env = {"WOSR_USER": VIRTUOSO_USER, "WOSR_PASSWORD": VIRTUOSO_PASSWORD}
+            server = Server(url, f"{url}-auth", env)
+            server.system_graphs = frozenset(server.column(ALL_GRAPHS))
+            yield server
 
 
 @dataclass
@@ -140,9 +154,6 @@ class Place:
     update: Callable[[str], None]
 
 
-ALL_GRAPHS = "SELECT DISTINCT ?g WHERE { GRAPH ?g { ?s ?p ?o } }"
-
-
 @pytest.fixture(scope="session")
 def oxigraph():
     with oxigraph_server() as server:
@@ -154,7 +165,6 @@ def virtuoso():
     if not shutil.which("virtuoso-t"):
         pytest.skip("Virtuoso is not installed (Debian: virtuoso-opensource-7-bin)")
     with virtuoso_server() as server:
-        server.system_graphs = set(server.column(ALL_GRAPHS))
         yield server
 
 
@@ -169,11 +179,7 @@ def place(request, tmp_path, monkeypatch):
     from wosr_kg.store.remote import Credentials, RemoteStore
 
     server = request.getfixturevalue(request.param)
-    if request.param == "oxigraph":
-        server.update("DROP ALL")
-    else:
-        while graphs := sorted(set(server.column(ALL_GRAPHS)) - server.system_graphs):
-            server.update(" ; ".join(f"DROP SILENT GRAPH <{graph}>" for graph in graphs[:50]))
+    server.empty()
     for name, value in server.env.items():
         monkeypatch.setenv(name, value)
     credentials = Credentials.from_environment([server.location])

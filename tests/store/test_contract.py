@@ -10,7 +10,7 @@ from wosr_kg import progress
 from wosr_kg.errors import StoreError, UsageError
 from wosr_kg.store.registry import REGISTRY_GRAPH
 from wosr_kg.store.sparql import Query, double, iri, string
-from wosr_kg.vocabulary import WEIGHTS_GRAPH, XSD
+from wosr_kg.vocabulary import WEIGHTS_GRAPH, WOSR, XSD
 
 S, P = NamedNode("urn:s"), NamedNode("urn:p")
 
@@ -180,9 +180,7 @@ def test_a_malformed_query_is_a_store_error(place):
 
 def test_a_registry_of_another_format_is_refused(place):
     record = string('{"format": 2}')
-    place.update(
-        f"INSERT DATA {{ GRAPH <{REGISTRY_GRAPH}> {{ <urn:g> <https://w3id.org/wosr#writeRecord> {record} }} }}"
-    )
+    place.update(f"INSERT DATA {{ GRAPH <{REGISTRY_GRAPH}> {{ <urn:g> <{WOSR}writeRecord> {record} }} }}")
     with pytest.raises(StoreError, match="newer wosr"):
         selected(place.store, LINKS)
 

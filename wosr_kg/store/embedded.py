@@ -29,15 +29,19 @@ class _Database:
     """The only holder of a pyoxigraph store, which closes when its last reference goes."""
 
     def __init__(self, oxigraph: pyoxigraph.Store, name: str) -> None:
-        self.oxigraph = oxigraph
+        self._oxigraph: pyoxigraph.Store | None = oxigraph
         self.name = name
 
+    @property
+    def oxigraph(self) -> pyoxigraph.Store:
+        if self._oxigraph is None:
+            raise StoreError(f"{self.name} was queried after its read had ended")
+        return self._oxigraph
+
     def close(self) -> None:
-        self.oxigraph = None  # type: ignore[assignment]
+        self._oxigraph = None
 
     def rows(self, query: Query, **dataset: Any) -> Iterator[Row]:
-        if self.oxigraph is None:
-            raise StoreError(f"{self.name} was queried after its read had ended")
         with spool() as answer:
             with _reported(self.name):
                 cast(QuerySolutions, self.oxigraph.query(str(query), **dataset)).serialize(
@@ -49,7 +53,7 @@ class _Database:
         with _reported(self.name):
             self.oxigraph.update(str(update))
 
-    def fill(self, graph: str, triples: Iterable[Triple] | Iterable[Quad]) -> None:
+    def fill(self, graph: str, triples: Iterable[Triple | Quad]) -> None:
         node, remaining = graph_node(graph), iter(triples)
         with progress.step(f"Writing to {self.name}") as advance:
 
@@ -132,7 +136,7 @@ class _EmbeddedStore(ABC):
     def write(self, graph: str, triples: Iterable[Triple], digest: str) -> int:
         with self._writing(create=True) as database:
             writer = GraphWriter(database, graph)
-            return writer.write(lambda place: database.fill(place, triples), digest, sole_writer=True)
+            return writer.write(lambda place: database.fill(place, triples), digest)
 
     def drop(self, graph: str) -> None:
         with self._writing() as database:

@@ -61,6 +61,7 @@ class Record:
     staging: str | None = None  # the scratch graph of an unfinished write
     digest: str = ""
     triples: int = 0
+    writer: str = ""  # random, so that two runs never make the same record
 
     def __str__(self) -> str:
         return json.dumps({"format": FORMAT, **asdict(self)})
@@ -125,7 +126,7 @@ class Registry:
 
     @contextmanager
     def watched(self) -> Iterator[None]:
-        """Raise `StoreChangedError` on leaving, if a write came between: also in place of errors it caused."""
+        """Raise `StoreChangedError` if a write came between, also in the place of an error it caused."""
         try:
             yield
         except WosrError as error:
@@ -137,6 +138,11 @@ class Registry:
     def _check_unchanged(self) -> None:
         if Registry(self._connection).records != self.records:
             raise StoreChangedError(f"{self._connection.name} was written to while it was being read")
+
+    def is_contested(self, graph: str) -> bool:
+        """Whether two runs have each added a record on top of the same one."""
+        serials = [record.serial for record in self._texts.get(graph, {})]
+        return serials.count(max(serials, default=0)) > 1
 
     def add(self, graph: str, record: Record) -> None:
         self._send("add-record", graph, str(record))

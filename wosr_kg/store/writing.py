@@ -46,21 +46,21 @@ class GraphWriter:
             raise UsageError(f"<{graph}> is reserved for wosr's own records; choose another graph")
         self._store = store
         self._graph = graph
+        self._id = os.urandom(12).hex()
         self._registry = Registry(store)
 
     @property
     def _record(self) -> Record:
         return self._registry.records.get(self._graph, Record())
 
-    def write(self, fill: Callable[[str], None], digest: str, *, sole_writer: bool = False) -> int:
-        """Have `fill` put the new content in the graph that it is given, and publish that.
-
-        A `sole_writer` fills a new graph in place, since no other can add to it meanwhile.
-        """
+    def write(self, fill: Callable[[str], None], digest: str) -> int:
+        """Have `fill` put the new content in the graph that it is given, and publish that."""
+        self._registry = Registry(self._store)
+        # A new graph is filled in place, unless an earlier run may still be sending triples there.
+        in_place = self._graph not in self._registry.records
         self.tidy()
         self._refuse_foreign_triples()
-        in_place = sole_writer and self._record.content is None
-        staging = self._graph if in_place else STAGING_PREFIX + os.urandom(12).hex()
+        staging = self._graph if in_place else STAGING_PREFIX + self._id
         self._advance(replace(self._record, staging=staging))
         try:
             fill(staging)
@@ -76,11 +76,10 @@ class GraphWriter:
     def drop(self) -> None:
         if self._graph not in self._registry.records:
             raise StoreError(f"{self._store.name} has no graph <{self._graph}> that wosr wrote")
-        if self._record.content == self._graph:
-            self._refuse_foreign_triples()
-        # Naming the graph itself as scratch has it cleared, now or by the next run.
         self.tidy()
         if self._record.content:
+            self._refuse_foreign_triples()
+            # Naming the graph itself as scratch has it cleared, now or by the next run.
             self._advance(Record(staging=self._graph))
             self.tidy()
 
@@ -96,22 +95,24 @@ class GraphWriter:
         self._registry = Registry(self._store)
 
     def _move_into_place(self) -> None:
-        record = self._record
+        record, staging = self._record, str(self._record.content)
+        staged = count_triples(self._store, staging)
+        self.check_not_overtaken()
         self._store.clear(self._graph)
-        self._store.copy(str(record.content), self._graph)
+        self._store.copy(staging, self._graph)
         copied = count_triples(self._store, self._graph)
-        if copied != record.triples:
+        if copied != staged:
             raise StoreError(
-                f"{self._store.name} copied {copied:,} of {record.triples:,} triples into <{self._graph}>; "
+                f"{self._store.name} copied {copied:,} of {staged:,} triples into <{self._graph}>; "
                 "run the command again"
             )
         self._advance(replace(record, content=self._graph))
 
     def _abandon(self, staging: str) -> None:
         self._registry = Registry(self._store)
-        if self._record.staging == staging:
+        if self._record.writer == self._id:
             self.tidy()
-        elif self._record.content != staging:  # another writer took over, and knows nothing of this graph
+        elif staging not in (self._graph, self._record.content):  # the run that took over will not clear it
             self._store.clear(staging)
 
     def _refuse_foreign_triples(self) -> None:
@@ -129,13 +130,13 @@ class GraphWriter:
 
     def _advance(self, record: Record) -> None:
         self.check_not_overtaken()
-        record = replace(record, serial=self._record.serial + 1)
+        record = replace(record, serial=self._record.serial + 1, writer=self._id)
         self._registry.add(self._graph, record)
-        self._expect(record)
+        self._expect(record, alone=True)
 
-    def _expect(self, record: Record) -> None:
+    def _expect(self, record: Record, *, alone: bool = False) -> None:
         self._registry = Registry(self._store)
-        if self._record != record:
+        if self._record != record or (alone and self._registry.is_contested(self._graph)):
             raise StoreError(
                 f"the record of <{self._graph}> in {self._store.name} is not the one that this run wrote: "
                 "another run is writing the graph, or the updates went to another store (see --update-url)"

@@ -24,7 +24,7 @@ from wosr_kg.store.sparql import Query, Term, query
 FIRST_ROWS = 50_000  # longer answers come as CSV, through a file
 _LEAST_PROBE = 256
 _LONGEST_HASH_PREFIX = 8
-_ROW_END = "end"
+_END_COLUMN = '("end" AS ?wosrEnd)'  # CSV has no closing bracket, so this marks each row as whole
 _VIRTUOSO_BLANK = "nodeID://"
 
 
@@ -70,12 +70,9 @@ class _Selection:
         return replace(self.query, body=f"SELECT (COUNT(*) AS ?wosrRows) WHERE {{ {{ {self._distinct} }} }}")
 
     def page(self, offset: int, limit: int) -> Query:
-        """CSV has no closing bracket, so a last column marks each row as whole."""
-        return replace(
-            self.query,
-            body=f'SELECT {self._projection} ("{_ROW_END}" AS ?wosrEnd) WHERE {{ {{ {self._distinct} }} }} '
-            f"OFFSET {offset} LIMIT {limit}",
-        )
+        """The slice is inside, because Virtuoso ignores OFFSET on a query that only wraps another."""
+        rows = f"{self._distinct} OFFSET {offset} LIMIT {limit}"
+        return replace(self.query, body=f"SELECT {self._projection} {_END_COLUMN} WHERE {{ {{ {rows} }} }}")
 
 
 class Answers:
@@ -98,8 +95,9 @@ class Answers:
     def probe(self, rows: int) -> None:
         """Ask for at least `rows` rows of nothing, to see whether the server sends them all."""
         side = [[Term(str(number))] for number in range(math.isqrt(rows - 1) + 1)]
-        received = len(self._json(query("store/probe-rows").bind(a=side, b=side), AS_SERVED)[1])
-        if received < len(side) ** 2:
+        received = sum(1 for _ in self._csv(str(query("store/probe-rows").bind(a=side, b=side)), (), 1))
+        self._longest = max(self._longest, received)
+        if 0 < received < len(side) ** 2:
             self.row_cap = received
 
     def _is_uncut(self, rows: int) -> bool:
@@ -107,7 +105,7 @@ class Answers:
             return False
         if rows >= self._longest and self.row_cap is None:
             self.probe(max(_LEAST_PROBE, rows + rows // 2))
-        return rows < max(self._longest, self.row_cap or 0) and rows != self.row_cap
+        return rows < self._longest and rows != self.row_cap
 
     def _json(self, select: Query, dataset: Dataset) -> tuple[tuple[str, ...], list[Row]]:
         response = self._client.send(dataset.applied(select), dataset.parameters)
@@ -160,8 +158,8 @@ class Answers:
             pages += 1
             if len(hashes) == before:
                 break
-            if pages == 2:
-                self.row_cap = self.row_cap or before
+            if pages == 2 and self.row_cap is None:
+                self.probe(before + 1)
         if len(hashes) == total and pages <= 1:
             return
         if len(hashes) != total or not _all_differ(hashes):
@@ -191,15 +189,18 @@ class Answers:
 
     def _page(self, selection: _Selection, offset: int, limit: int) -> Iterator[Row]:
         text = selection.dataset.applied(selection.page(offset, limit))
-        with self._client.send(text, selection.dataset.parameters, csv=True).body as body:
-            yield from self._marked_rows(body, len(selection.variables))
+        return self._csv(text, selection.dataset.parameters, len(selection.variables))
+
+    def _csv(self, text: str, parameters: Parameters, width: int) -> Iterator[Row]:
+        with self._client.send(text, parameters, csv=True).body as body:
+            yield from self._marked_rows(body, width)
 
     def _marked_rows(self, body: IO[bytes], width: int) -> Iterator[Row]:
         is_virtuoso = self.software == "virtuoso"
         with suppress(csv.Error, UnicodeError):
             if b"wosrEnd" in body.readline(1 << 16):
                 for row in csv_rows(body):
-                    if row[width:] != (_ROW_END,):
+                    if row[width:] != ("end",):
                         break
                     yield tuple(map(_standard_blank, row[:width])) if is_virtuoso else row[:width]
                 else:

@@ -1,9 +1,10 @@
 """SPARQLWrapper builds each request. Sending is replaced, for credentials, redirects and retries."""
 
+import hashlib
 import re
-import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from email.utils import parsedate_to_datetime
+from time import sleep, time
 from typing import Any, cast
 from urllib.parse import urljoin
 from urllib.request import (
@@ -35,7 +36,11 @@ Parameters = Sequence[tuple[str, str]]
 
 
 class RefusedError(StoreError):
-    """The server answered with an error status."""
+    """The server answered with an error status. `said` is its text, which may hold anything."""
+
+    def __init__(self, message: str, said: str = "") -> None:
+        super().__init__(message)
+        self.said = said
 
 
 class TransientError(StoreError):
@@ -44,6 +49,16 @@ class TransientError(StoreError):
     def __init__(self, message: str, wait: float = 0) -> None:
         super().__init__(message)
         self.wait = wait
+
+
+class _Digest(HTTPDigestAuthHandler):
+    """urllib's own knows neither SHA-256 nor passwords beyond ASCII (RFC 7616)."""
+
+    def get_algorithm_impls(self, algorithm: str) -> tuple[Callable[[str], str], Callable[[str, str], str]]:
+        def hashed(*parts: str) -> str:
+            return hashlib.new(algorithm.replace("-", "").lower(), ":".join(parts).encode()).hexdigest()
+
+        return hashed, hashed
 
 
 class _Wrapper(SPARQLWrapper):
@@ -76,7 +91,7 @@ class Client:
         passwords = HTTPPasswordMgrWithDefaultRealm()
         if self._credentials:
             passwords.add_password(None, origin(url), self._credentials.user, self._credentials.password)
-        self._digest = HTTPDigestAuthHandler(passwords)
+        self._digest = _Digest(passwords)
 
     def send(
         self, text: str, parameters: Parameters = (), *, csv: bool = False, patience: float = 1
@@ -100,7 +115,7 @@ class Client:
                     raise StoreError(f"{error}; it asks for a wait of {error.wait:.0f} s") from None
                 if pause is None:
                     raise StoreError(f"{error} (tried {len(BACK_OFF_SECONDS) + 1} times)") from None
-                time.sleep(max(pause, error.wait))
+                sleep(max(pause, error.wait))
 
     def excerpt(self, text: str, *, end: bool = False) -> str:
         """The start or the end of a server's words, as one short, harmless line."""
@@ -155,8 +170,8 @@ class Client:
         digests = re.findall(
             r"(?i)\bDigest\s+(.*?)(?=,\s*(?:Basic|Bearer|Digest|Negotiate)\b(?!=)|$)", offered
         )
-        if digests:  # of several, the one that urllib can answer
-            self._challenge = min(digests, key=lambda digest: "SHA-" in digest.upper())
+        if digests:
+            self._challenge = digests[0]
             return True
         is_first, self._challenge = not self._challenge, self._challenge or "Basic"
         return is_first
@@ -188,7 +203,8 @@ class Client:
                     f"{self.name} gave only a partial answer, as on its own time limit: {detail}"
                 )
             return response
-        said = self.excerpt(response.body.read(1 << 16).decode(errors="replace"))
+        text = response.body.read(1 << 16).decode(errors="replace")
+        said = self.excerpt(text)
         message = f"{self.name} answered HTTP {status}" + (f": {said}" if said else "")
         if status in _BUSY or said.startswith(_VIRTUOSO_DEADLOCK):
             raise TransientError(message, _retry_after(headers.get("Retry-After", "")))
@@ -199,15 +215,11 @@ class Client:
                 "; set WOSR_USER and WOSR_PASSWORD, or WOSR_TOKEN, "
                 "and WOSR_AUTH_ORIGIN unless this is the only origin that you typed"
             )
-        raise RefusedError(message)
+        raise RefusedError(message, text)
 
 
 def _retry_after(header: str) -> float:
     try:
-        return (
-            int(header)
-            if header.strip().isdigit()
-            else parsedate_to_datetime(header).timestamp() - time.time()
-        )
+        return int(header) if header.strip().isdigit() else parsedate_to_datetime(header).timestamp() - time()
     except (ValueError, OverflowError):
         return 0

@@ -10,18 +10,23 @@ from urllib.parse import parse_qs, quote, urlsplit
 from wosr_kg.errors import UsageError
 
 _DEFAULT_PORTS = {"http": 80, "https": 443}
+_HOST = re.compile(rb"[\w.:%-]+")
 
 
 def shown(url: str) -> str:
     """`url` without the parts that may hold a secret."""
-    return re.split(r"[?#]", re.sub(r"(?s)(?<=//).*@", "", url))[0]
+    return re.split(r"[?#]", re.sub(r"(?s)^(\w+://)?.*@", r"\1", url))[0]
 
 
 def origin(url: str) -> str:
     """The scheme, host and port of an HTTP URL, in one spelling."""
     try:
         parts = urlsplit(url)
-        if parts.scheme in _DEFAULT_PORTS and parts.hostname and parts.hostname.encode("idna"):
+        if (
+            parts.scheme in _DEFAULT_PORTS
+            and parts.hostname
+            and _HOST.fullmatch(parts.hostname.encode("idna"))
+        ):
             host = f"[{parts.hostname}]" if ":" in parts.hostname else parts.hostname
             return f"{parts.scheme}://{host}:{parts.port or _DEFAULT_PORTS[parts.scheme]}"
     except ValueError:

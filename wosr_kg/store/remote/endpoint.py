@@ -50,7 +50,7 @@ class Endpoint:
         try:
             return self.answers.rows(query, dataset)
         except RefusedError as error:
-            if "QuadsOperationInTriplesMode" in str(error):  # Blazegraph, and so Wikidata
+            if "QuadsOperationInTriplesMode" in error.said:  # Blazegraph, and so Wikidata
                 return iter(())
             raise
 

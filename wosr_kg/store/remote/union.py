@@ -13,7 +13,7 @@ from wosr_kg.store.protocol import Row
 from wosr_kg.store.registry import REGISTRY_GRAPH, Record, Registry, without_records
 from wosr_kg.store.remote.answers import AS_SERVED, Dataset
 from wosr_kg.store.remote.endpoint import Endpoint
-from wosr_kg.store.sparql import Query, Term, iri, query
+from wosr_kg.store.sparql import Query, Term, escape_iri, iri, query
 from wosr_kg.vocabulary import WEIGHTS_GRAPH
 
 MOST_COPIED_TRIPLES = 5_000_000
@@ -26,10 +26,12 @@ Select = Callable[[Query], Iterator[Row]]
 
 def only(endpoint: Endpoint, graphs: Iterable[str]) -> Dataset:
     """The union of some named graphs."""
-    names = list(graphs) or [_NO_GRAPH]
-    if endpoint.software == "oxigraph":  # its --union-default-graph overrides FROM, but not these
-        return Dataset(parameters=[("default-graph-uri", iri(name)[1:-1]) for name in names])
-    return Dataset(" ".join(f"FROM {iri(name)}" for name in names))
+    names = [escape_iri(graph) for graph in graphs] or [_NO_GRAPH]
+    clauses = " ".join(f"FROM {iri(name)}" for name in names)
+    if endpoint.software == "virtuoso":
+        return Dataset(clauses)
+    # Said twice, since some servers heed only one: Oxigraph's --union-default-graph overrides FROM.
+    return Dataset(clauses, [("default-graph-uri", name) for name in names])
 
 
 def union(endpoint: Endpoint, registry: Registry) -> Select:

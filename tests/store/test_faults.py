@@ -1,0 +1,281 @@
+"""No partial answer is taken for a whole one, and every failure is one clear line."""
+
+import gzip
+import re
+import time
+from email.utils import formatdate
+from itertools import combinations
+
+import pytest
+
+from tests.servers import free_port
+from tests.store.proxy import proxy
+from tests.store.samples import LINKS, chain, insert, links, selected
+from wosr_kg.errors import LimitError, StoreChangedError, StoreError, UsageError
+from wosr_kg.store.remote import RemoteStore, answers, client
+from wosr_kg.store.sparql import Query
+
+NAMES = [f"é{number}" for number in range(41)]
+LOGIN_PAGE = b"<!DOCTYPE html><html><body><form>Sign in</form></body></html>"
+
+
+@pytest.fixture
+def filled(oxigraph):
+    oxigraph.update("DROP ALL ;" + insert(NAMES))
+    return oxigraph
+
+
+@pytest.fixture
+def pauses(monkeypatch):
+    taken = []
+    monkeypatch.setattr(client, "sleep", taken.append)
+    return taken
+
+
+def on_links(fault):
+    """Spoil only the answers to LINKS, however it was wrapped."""
+    return lambda call: fault(call) if "<urn:p>" in call.query else call.relay()
+
+
+def capped(cap, rewrite=lambda query: query):
+    def behaviour(call):
+        prologue, select, rest = rewrite(call.query).partition("SELECT")
+        variables = re.findall(r"\?(\w+)\b(?![^()]*\bAS\b)", rest.partition("WHERE")[0])
+        call.relay(f"{prologue}SELECT ?{' ?'.join(variables)} {{ {{ {select}{rest} }} }} LIMIT {cap}")
+
+    return behaviour
+
+
+SPOILED = {
+    "206": (lambda call, body: call.reply(206, body), "partial answer"),
+    "X-SQL-State": (
+        lambda call, body: call.reply(200, body, {"X-SQL-State": "S1TAT", "X-SQL-Message": "RC...: timeout"}),
+        "partial answer.*timeout",
+    ),
+    "broken JSON": (lambda call, body: call.reply(200, body[:-30]), "incomplete"),
+    "error after 200": (
+        lambda call, body: call.reply(200, body + b"\n## Query cancelled"),
+        "Query cancelled",
+    ),
+    "error member": (
+        lambda call, body: call.reply(200, body[:-1] + b',"exception":"No memory"}'),
+        "No memory",
+    ),
+    "cut body": (lambda call, body: call.reply(200, body, {"Content-Length": len(body) + 9}), "broke off"),
+    "cut chunks": (
+        lambda call, body: call.reply(
+            200, b"%x\r\n%b\r\n" % (len(body), body), {"Content-Length": None, "Transfer-Encoding": "chunked"}
+        ),
+        "broke off",
+    ),
+    "cut gzip": (
+        lambda call, body: call.reply(200, gzip.compress(body)[:-9], {"Content-Encoding": "gzip"}),
+        "broke off",
+    ),
+    "no answer": (lambda call, body: None, "broke off"),
+    "empty body": (lambda call, body: call.reply(200), "incomplete"),
+    "other JSON": (lambda call, body: call.reply(200, b'{"status": "ok"}'), "malformed"),
+    "login page": (lambda call, body: call.reply(200, LOGIN_PAGE), "login page"),
+    "500": (lambda call, body: call.reply(500, b"<h1>Out of\n\x1b memory</h1>"), "HTTP 500: Out of memory$"),
+}
+
+
+@pytest.mark.parametrize("fault", SPOILED)
+def test_a_spoiled_answer_is_refused(filled, pauses, fault):
+    spoil, message = SPOILED[fault]
+    with proxy(filled, on_links(lambda call: spoil(call, call.forward()[1]))) as server:
+        with pytest.raises(StoreError, match=message) as raised:
+            selected(RemoteStore(server.url), LINKS)
+        assert server.url in str(raised.value)
+        assert "\n" not in str(raised.value)
+
+
+@pytest.mark.parametrize(
+    "spoil",
+    [lambda page: page[:-4], lambda page: page + b"Timeout, giving up\r\n", lambda page: LOGIN_PAGE],
+    ids=["cut in the last row", "error after 200", "login page"],
+)
+def test_a_spoiled_page_is_refused(filled, monkeypatch, spoil):
+    monkeypatch.setattr(answers, "FIRST_ROWS", 10)
+
+    def behaviour(call):
+        status, body = call.forward()
+        call.reply(status, spoil(body) if "OFFSET" in call.query else body)
+
+    with proxy(filled, behaviour) as server, pytest.raises(StoreError, match=r"incomplete|login"):
+        selected(RemoteStore(server.url), LINKS)
+
+
+@pytest.mark.parametrize("cap", [1, 7, 39, 40, 41])
+def test_an_undeclared_cap_is_paged_past(filled, cap):
+    with proxy(filled, capped(cap)) as server:
+        store = RemoteStore(server.url)
+        assert selected(store, LINKS) == links(NAMES)
+        assert store.row_cap == cap
+
+
+def test_pages_that_overlap_are_replaced_by_a_split(filled):
+    with proxy(filled, capped(3, lambda query: re.sub(r"OFFSET \d+", "", query))) as server:
+        assert selected(RemoteStore(server.url), LINKS) == links(NAMES)
+
+
+def test_different_terms_with_the_same_text_are_paged(filled):
+    filled.update('INSERT DATA { <urn:s> <urn:p> "chat"@en, "chat"@fr }')
+    with proxy(filled, capped(30)) as server:
+        assert selected(RemoteStore(server.url), LINKS) == links(NAMES) | {("urn:s", "chat")}
+
+
+def test_a_cap_below_the_querys_own_limit_is_paged_past(filled):
+    with proxy(filled, capped(7)) as server:
+        assert len(selected(RemoteStore(server.url), Query("", LINKS.body + " ORDER BY ?s LIMIT 20"))) == 20
+
+
+def test_a_long_answer_from_an_uncapped_server_takes_one_page(filled, monkeypatch):
+    monkeypatch.setattr(answers, "FIRST_ROWS", 10)
+    with proxy(filled) as server:
+        assert selected(RemoteStore(server.url), LINKS) == links(NAMES)
+        assert sum("OFFSET" in call.query for call in server.calls) == 1
+
+
+@pytest.mark.parametrize("change", [insert("xy"), "DELETE WHERE { <urn:é3> ?p ?o }"])
+def test_a_change_between_pages_is_noticed(filled, change):
+    def behaviour(call):
+        if "OFFSET 14" in call.query:
+            filled.update(change)
+        capped(7)(call)
+
+    with proxy(filled, behaviour) as server, pytest.raises(StoreChangedError):
+        selected(RemoteStore(server.url), LINKS)
+
+
+def test_small_queries_take_one_request_each(filled):
+    with proxy(filled) as server, RemoteStore(server.url).read() as reader:
+        list(reader.select(LINKS))
+        before = len(server.calls)
+        assert [len(list(reader.select(LINKS))) for _ in range(5)] == [40] * 5
+        assert len(server.calls) == before + 5
+
+
+@pytest.mark.parametrize("place", ["virtuoso"], indirect=True)
+@pytest.mark.parametrize("overlapping", [False, True], ids=["paged", "split"])
+def test_virtuoso_pages_a_path_query(place, monkeypatch, overlapping):
+    names = ["a", *(f"é{number}" for number in range(150))]
+    place.update(insert(names, "urn:g"))
+    starts = " ".join(f"(<urn:{name}> 0)" for name in names)
+    below = Query("", f"SELECT DISTINCT ?s ?o WHERE {{ VALUES (?s ?unused) {{ {starts} }} ?s <urn:p>+ ?o }}")
+    verdicts, all_differ = [], answers._all_differ
+
+    def judged(hashes):
+        verdicts.append(all_differ(hashes))
+        return not overlapping
+
+    monkeypatch.setattr(answers, "_all_differ", judged)
+    assert selected(place.store, below) == {(f"urn:{s}", f"urn:{o}") for s, o in combinations(names, 2)}
+    assert verdicts == [True]
+
+
+def test_the_row_cap_can_be_probed(oxigraph, virtuoso):
+    assert RemoteStore(oxigraph.location).probe_row_cap() is None
+    assert RemoteStore(virtuoso.location).probe_row_cap() == 10_000
+
+
+def test_a_busy_server_is_retried_as_it_asks(filled, pauses):
+    in_a_minute = formatdate(time.time() + 60, usegmt=True)
+    refusals = [(502, b"", {}), (429, b"", {"Retry-After": 17}), (503, b"", {"Retry-After": in_a_minute})]
+    with proxy(filled, lambda call: call.reply(*refusals.pop(0)) if refusals else call.relay()) as server:
+        assert selected(RemoteStore(server.url), LINKS) == links(NAMES)
+    assert pauses == [0.25, 17, pytest.approx(59, abs=5)]
+
+
+@pytest.mark.parametrize(
+    ("answer", "message", "expected"),
+    [
+        ((503,), "tried 4 times", [0.25, 1, 3]),
+        ((500, b"Virtuoso 40001 Error SR172: Transaction deadlocked"), "deadlocked", [0.25, 1, 3]),
+        ((429, b"", {"Retry-After": 3600}), "wait of 3600 s", []),
+        ((400, b"Bad query"), "Bad query", []),
+    ],
+)
+def test_retries_end(pauses, answer, message, expected):
+    with proxy(None, lambda call: call.reply(*answer)) as server, pytest.raises(StoreError, match=message):
+        selected(RemoteStore(server.url), LINKS)
+    assert pauses == expected
+
+
+def test_an_update_whose_answer_was_lost_is_not_doubled(filled, pauses):
+    def behaviour(call):
+        answer = call.forward()
+        if not call.update or any(earlier.update == call.update for earlier in server.calls[:-1]):
+            call.reply(*answer)
+
+    with proxy(filled, behaviour) as server:
+        assert RemoteStore(server.url).write("urn:g", chain("abc"), "") == 2
+    assert pauses
+    assert selected(RemoteStore(filled.location), LINKS, ["urn:g"]) == links("abc")
+
+
+@pytest.mark.parametrize("start", [b"", b"HTTP/1.0 200 OK\r\nX-Slow: ", b"HTTP/1.0 200 OK\r\n\r\n"])
+def test_a_dripping_server_times_out(start):
+    def drip(call):
+        call.wfile.write(start)
+        for _ in range(100):
+            time.sleep(0.05)
+            call.wfile.write(b" " if start else b"")
+
+    began = time.monotonic()
+    with proxy(None, drip) as server, pytest.raises(StoreError, match=r"timed out after 0\.2 s"):
+        selected(RemoteStore(server.url, timeout=0.2), LINKS)
+    assert time.monotonic() - began < 3
+
+
+def test_an_unreachable_endpoint_fails_at_once(pauses):
+    url = f"http://127.0.0.1:{free_port()}/sparql"
+    with pytest.raises(StoreError, match=f"^cannot reach {url}: Connection refused$"):
+        selected(RemoteStore(url), LINKS)
+    assert pauses == []
+
+
+def test_requests_are_identified_form_posts_that_accept_gzip(filled):
+    def compress(call):
+        call.reply(200, gzip.compress(call.forward()[1]), {"Content-Encoding": "gzip"})
+
+    with proxy(filled, compress) as server:
+        assert selected(RemoteStore(server.url), LINKS) == links(NAMES)
+    for call in server.calls:
+        assert (call.command, call.headers["Content-Type"]) == ("POST", "application/x-www-form-urlencoded")
+        assert (call.headers["Accept-Encoding"], call.headers["User-Agent"][:8]) == ("gzip", "wosr-kg/")
+
+
+def test_an_endless_answer_is_refused(monkeypatch):
+    monkeypatch.setitem(client.MOST_BYTES, "json", 1 << 20)
+    answer = (200, gzip.compress(b" " * (4 << 20)), {"Content-Encoding": "gzip"})
+    with proxy(None, lambda call: call.reply(*answer)) as server, pytest.raises(LimitError, match="1 MiB"):
+        selected(RemoteStore(server.url), LINKS)
+
+
+@pytest.mark.parametrize("status", [301, 302, 307])
+def test_a_redirect_within_the_origin_keeps_queries_and_updates(filled, status):
+    def behaviour(call):
+        call.relay() if call.path == "/moved" else call.reply(status, headers={"Location": "/moved"})
+
+    with proxy(filled, behaviour) as server:
+        RemoteStore(server.url).write("urn:g", chain("ab"), "")
+        assert selected(RemoteStore(server.url), LINKS, ["urn:g"]) == links("ab")
+
+
+def test_a_redirect_loop_ends():
+    loop = proxy(None, lambda call: call.reply(302, headers={"Location": "/sparql"}))
+    with loop as server, pytest.raises(StoreError, match="redirects more than"):
+        selected(RemoteStore(server.url), LINKS)
+
+
+def test_an_update_that_only_seems_to_succeed_is_noticed(filled):
+    swallowing = proxy(filled, lambda call: call.reply(200, LOGIN_PAGE) if call.update else call.relay())
+    with swallowing as server, pytest.raises(StoreError, match="--update-url"):
+        RemoteStore(server.url).write("urn:g", chain("ab"), "")
+
+
+@pytest.mark.parametrize("timeout", [0, -1, float("nan")])
+def test_a_time_out_must_be_positive(timeout):
+    with pytest.raises(UsageError, match="time-out"):
+        RemoteStore("http://127.0.0.1/sparql", timeout=timeout)
