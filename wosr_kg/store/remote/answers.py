@@ -25,6 +25,7 @@ FIRST_ROWS = 50_000  # longer answers come as CSV, through a file
 _LEAST_PROBE = 256
 _LONGEST_HASH_PREFIX = 8
 _END_COLUMN = '("end" AS ?wosrEnd)'  # CSV has no closing bracket, so this marks each row as whole
+_OWN_LIMIT = re.compile(r"(?i)\bLIMIT\s+(\d+)\s*$")
 _VIRTUOSO_BLANK = "nodeID://"
 
 
@@ -55,6 +56,9 @@ class _Selection:
 
     @property
     def _distinct(self) -> str:
+        if not (self.prefix or _OWN_LIMIT.search(self.query.body)):
+            # Virtuoso ignores OFFSET on a DISTINCT of a DISTINCT.
+            return re.sub(r"(?i)^\s*SELECT(\s+(DISTINCT|REDUCED)\b)?", "SELECT DISTINCT ", self.query.body)
         condition = ""
         if self.prefix:
             # Encoded, because Virtuoso's MD5 of other than ASCII depends on how the text was stored.
@@ -85,7 +89,7 @@ class Answers:
         self.software = ""
 
     def rows(self, select: Query, dataset: Dataset = AS_SERVED) -> Iterator[Row]:
-        own_limit = re.search(r"(?i)\bLIMIT\s+(\d+)\s*$", select.body)
+        own_limit = _OWN_LIMIT.search(select.body)
         first = select if own_limit else replace(select, body=f"{select.body}\nLIMIT {FIRST_ROWS}")
         variables, rows = self._json(first, dataset)
         if (own_limit and len(rows) == int(own_limit[1])) or self._is_uncut(len(rows)):

@@ -36,9 +36,6 @@ def only(endpoint: Endpoint, graphs: Iterable[str]) -> Dataset:
 
 def union(endpoint: Endpoint, registry: Registry) -> Select:
     """A way to query the default graph and all named graphs, less the system's and the hidden ones."""
-    if endpoint.software == "virtuoso":
-        excluded = sorted({REGISTRY_GRAPH, *endpoint.system_graphs, *registry.hidden})
-        return partial(endpoint.rows, dataset=Dataset(" ".join(f"NOT FROM {iri(g)}" for g in excluded)))
     # No query of the union asks for weights, so their graphs need be neither in it nor out of it.
     weights = {WEIGHTS_GRAPH, registry.records.get(WEIGHTS_GRAPH, Record()).staging}
     hidden = registry.hidden - weights
@@ -47,6 +44,9 @@ def union(endpoint: Endpoint, registry: Registry) -> Select:
     named = [
         graph for graph in registry.locate(registry.visible(endpoint.named_graphs())) if graph not in weights
     ]
+    if endpoint.software == "virtuoso":
+        # It has no default graph of its own. Its NOT FROM would be shorter, but loses rows after a path.
+        return partial(endpoint.rows, dataset=only(endpoint, named))
     if not named and not hidden:
         return _less_records(endpoint, AS_SERVED)
     if not endpoint.finds("any-triple"):
