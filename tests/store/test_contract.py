@@ -7,6 +7,7 @@ from pyoxigraph import BlankNode, Literal, NamedNode, RdfFormat, Triple, parse
 
 from tests.store.samples import ANCESTORS, EVERYTHING, LINKS, chain, insert, links, selected
 from wosr_kg import progress
+from wosr_kg.disk import shipped
 from wosr_kg.errors import StoreError, UsageError
 from wosr_kg.store.registry import REGISTRY_GRAPH
 from wosr_kg.store.sparql import Query, double, iri, string
@@ -195,3 +196,13 @@ def test_a_write_reports_progress(place):
     with progress.shown_by(display):
         place.store.write("urn:g", chain("abcd"), "")
     assert sum(done[f"Writing to {place.store.name}"]) == 3
+
+
+@pytest.mark.parametrize("place", ["oxigraph", "virtuoso"], indirect=True)
+def test_the_shipped_queries_run_as_they_stand(request, place):
+    server, folder = request.getfixturevalue(place.kind), shipped("queries") / "store"
+    for update in sorted(folder.glob("*.ru")):
+        server.update(update.read_text())
+    answers = {file.stem: server.column(file.read_text()) for file in folder.glob("*.rq")}
+    assert len(answers["probe-rows"]) == 9
+    assert answers["records"] == []

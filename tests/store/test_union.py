@@ -4,6 +4,7 @@ from contextlib import ExitStack
 
 import pyoxigraph
 import pytest
+from pyoxigraph import Literal, NamedNode, Triple
 
 from tests.servers import oxigraph_server
 from tests.store.proxy import proxy
@@ -102,6 +103,25 @@ def test_thousands_of_graphs(place):
     with place.store.read() as reader:
         assert len(reader.graphs()) == 2_000
         assert set(reader.select(LINKS)) == links(range(2_001))
+
+
+@pytest.mark.parametrize("place", ["virtuoso"], indirect=True)
+def test_more_graphs_than_virtuoso_takes_are_refused(place):
+    assert selected(place.store, LINKS, [f"urn:g{n}" for n in range(union.MOST_VIRTUOSO_GRAPHS)]) == set()
+    with pytest.raises(LimitError, match="--graph"):
+        selected(place.store, LINKS, [f"urn:g{n}" for n in range(union.MOST_VIRTUOSO_GRAPHS + 1)])
+
+
+def test_a_join_after_a_path_loses_no_rows(place):
+    tree = [link for n in range(1, 2_000) for link in chain([n, n // 3])]
+    labels = [Triple(link.subject, NamedNode("urn:label"), Literal(link.subject.value)) for link in tree]
+    place.store.write("urn:tree", tree, "")
+    place.store.write("urn:labels", labels, "")
+    below = "VALUES (?top ?unused) { (<urn:0> 0) } ?c <urn:p>* ?top . ?c <urn:p> ?parent ; <urn:label> ?label"
+    assert (
+        len(selected(place.store, Query("", f"SELECT DISTINCT ?c ?parent ?label WHERE {{ {below} }}")))
+        == 1_999
+    )
 
 
 def test_a_read_only_endpoint_is_read_and_refuses_writes(tmp_path):

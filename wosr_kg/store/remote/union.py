@@ -17,6 +17,7 @@ from wosr_kg.store.sparql import Query, Term, escape_iri, iri, query
 from wosr_kg.vocabulary import WEIGHTS_GRAPH
 
 MOST_COPIED_TRIPLES = 5_000_000
+MOST_VIRTUOSO_GRAPHS = 4_000
 _NO_GRAPH = "urn:wosr:nothing"
 _JENA_DEFAULT_GRAPH = "urn:x-arq:DefaultGraph"
 _OXIGRAPH_UNION = Dataset(parameters=[("union-default-graph", "")])
@@ -29,6 +30,11 @@ def only(endpoint: Endpoint, graphs: Iterable[str]) -> Dataset:
     names = [escape_iri(graph) for graph in graphs] or [_NO_GRAPH]
     clauses = " ".join(f"FROM {iri(name)}" for name in names)
     if endpoint.software == "virtuoso":
+        if len(names) > MOST_VIRTUOSO_GRAPHS:
+            raise LimitError(
+                f"{endpoint.name} has {len(names):,} graphs to read, and Virtuoso takes at most "
+                f"{MOST_VIRTUOSO_GRAPHS:,} in a query; choose some with --graph"
+            )
         return Dataset(clauses)
     # Said twice, since some servers heed only one: Oxigraph's --union-default-graph overrides FROM.
     return Dataset(clauses, [("default-graph-uri", name) for name in names])
