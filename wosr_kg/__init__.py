@@ -1,1 +1,73 @@
-"""Ranked semantic search over ontologies and triple stores."""
+"""Ranked semantic search over ontologies and triple stores.
+
+>>> import wosr_kg
+>>> with wosr_kg.open("example:clothing") as graph:
+...     graph.lub("Cotton", "Wool").label
+'Natural'
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from wosr_kg.errors import (
+    AmbiguousConceptError,
+    ConceptError,
+    LimitError,
+    OutputError,
+    SourceError,
+    StoreError,
+    UnknownConceptError,
+    UnknownResourceError,
+    UsageError,
+    WosrError,
+)
+from wosr_kg.model import Answer, Hit, Lub, Match, Notice, Report, Request, Results
+
+if TYPE_CHECKING:
+    from wosr_kg.api.checking import check
+    from wosr_kg.api.graph import Graph
+    from wosr_kg.api.opening import drop, load, open
+    from wosr_kg.index.search import Index
+
+__all__ = [
+    "AmbiguousConceptError",
+    "Answer",
+    "ConceptError",
+    "Graph",
+    "Hit",
+    "Index",
+    "LimitError",
+    "Lub",
+    "Match",
+    "Notice",
+    "OutputError",
+    "Report",
+    "Request",
+    "Results",
+    "SourceError",
+    "StoreError",
+    "UnknownConceptError",
+    "UnknownResourceError",
+    "UsageError",
+    "WosrError",
+    "check",
+    "drop",
+    "load",
+    "open",
+]
+
+# These bring NumPy with them, so they are imported when they are first used.
+_LAZY = {
+    "Graph": "api.graph",
+    "Index": "index.search",
+    "drop": "api.opening",
+    "load": "api.opening",
+    "open": "api.opening",
+    "check": "api.checking",
+}
+
+
+def __getattr__(name: str) -> object:
+    if name not in _LAZY:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_LAZY[name]}"), name)

@@ -1,1 +1,92 @@
-"""How sources are read."""
+"""How sources are read and scored. Each field is a flag, a key of wosr.toml and a keyword of `open`."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, field, fields
+from typing import Any, NamedTuple
+
+from wosr_kg.errors import UsageError, choose
+from wosr_kg.model import Cut, Names, SearchOptions, Top
+from wosr_kg.scoring.scores import Scoring, scoring
+from wosr_kg.vocabulary import DEFAULT_BASE
+
+
+@dataclass(frozen=True)
+class Settings:
+    graph: tuple[str, ...] = ()
+    via: tuple[str, ...] = ()
+    hierarchy: tuple[str, ...] = ()
+    part_of: tuple[str, ...] = ()
+    root: tuple[str, ...] = ()
+    scheme: tuple[str, ...] = ()
+    language: tuple[str, ...] = ()
+    prefix: Mapping[str, str] = field(default_factory=dict)
+    column: Mapping[str, str] = field(default_factory=dict)
+    base: str = DEFAULT_BASE
+    weights: str = ""
+    score: str = ""
+    measure: str = ""
+    divisor: str = ""
+    timeout: float = 60.0
+    update_url: str = ""
+
+    @classmethod
+    def of(cls, **options: Any) -> "Settings":
+        """From loosely typed options: None leaves the default, and one text stands for a list of one."""
+        defaults = {each.name: getattr(cls(), each.name) for each in fields(cls)}
+        if unknown := [name for name in options if name not in defaults]:
+            raise UsageError(f"unknown setting {unknown[0]!r}; choose from {', '.join(defaults)}")
+        given = {name: value for name, value in options.items() if value is not None}
+        return cls(**{name: _like(defaults[name], name, value) for name, value in given.items()})
+
+    def scoring(
+        self, score: str | None = None, measure: str | None = None, divisor: str | None = None
+    ) -> Scoring:
+        """The scoring with these names. The settings' own are defaults, unless another score is named."""
+        if score and score != (self.score or "semsim"):
+            return scoring(score, measure, divisor)
+        return scoring(self.score, measure or self.measure, divisor or self.divisor)
+
+    def question(
+        self,
+        top: Top = "default",
+        threshold: float | None = None,
+        score: str | None = None,
+        measure: str | None = None,
+        divisor: str | None = None,
+        **parts: Any,
+    ) -> "Question":
+        """Check the `SearchOptions` of one search or batch."""
+        for part in parts:
+            choose("option", part, SearchOptions.__annotations__)
+        return Question(self.scoring(score, measure, divisor), Cut.of(top, threshold), parts)
+
+
+class Question(NamedTuple):
+    scoring: Scoring
+    cut: Cut
+    parts: Mapping[str, Names]  # to add to each request
+
+
+class NamedByFile(str):
+    """An address that a settings file gave, not the caller. Credentials never follow one."""
+
+    __slots__ = ()
+
+
+def _like(default: object, name: str, value: object) -> Any:
+    match default, value:
+        case tuple(), str():
+            return (str(value),)
+        case tuple(), list() | tuple() as texts if all(isinstance(text, str) for text in texts):
+            return tuple(map(str, texts))
+        case dict(), Mapping() as pairs if all(isinstance(text, str) for text in [*pairs, *pairs.values()]):
+            return {str(key): str(text) for key, text in pairs.items()}
+        case dict(), list() | tuple() as texts if all("=" in str(text) for text in texts):
+            return dict(str(text).split("=", 1) for text in texts)
+        case float(), int() | float() as number if 0 < number < math.inf:
+            return float(number)
+        case str(), str():
+            return value
+    wanted = {tuple: "a list of texts", dict: "NAME=VALUE pairs", float: "a positive number", str: "text"}
+    raise UsageError(f"the setting {name!r} takes {wanted[type(default)]}, not {value!r}")

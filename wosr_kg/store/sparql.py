@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cache
-from typing import NewType
+from typing import Literal, NewType
 
 from wosr_kg.disk import shipped
 
@@ -76,3 +76,55 @@ def query(name: str) -> Query:
     text = (shipped("queries") / f"{name}.rq").read_text(encoding="utf-8")
     prologue, select, rest = re.sub(r"(?m)^\s*#.*\n", "", text).partition("SELECT")
     return Query(prologue, select + rest)
+
+
+def column(iris: Iterable[str]) -> list[tuple[Term, Term]]:
+    """Rows for a VALUES block of one variable. Virtuoso cannot start a path from it without a second."""
+    return [(iri(text), Term(str(place))) for place, text in enumerate(iris)]
+
+
+def listed(iris: Iterable[str]) -> Term:
+    return Term(", ".join(map(iri, iris)))
+
+
+def either(paths: Iterable[Term]) -> Term:
+    return _joined("|", list(paths))
+
+
+def sequence(paths: Iterable[Term]) -> Term:
+    return _joined("/", list(paths))
+
+
+def inverse(path: Term) -> Term:
+    return Term(f"(^{path})")
+
+
+def repeated(path: Term, times: Literal["*", "+", "?"]) -> Term:
+    return Term(f"({path}{times})")
+
+
+def _joined(operator: str, paths: list[Term]) -> Term:
+    return paths[0] if len(paths) == 1 else Term(f"({operator.join(paths)})")
+
+
+def sieved(asked: Query, pattern: str | None) -> Query:
+    """Give the query's REGEX another pattern than its example, or with None let every row through."""
+    if pattern is None:
+        return Query(asked.prologue, re.sub(r'REGEX\(.*"cotton", "i"\)', "true", asked.body))
+    return asked.bind({'"cotton"': string(pattern)})
+
+
+def summed(asked: Query) -> Query:
+    """`queries/checksum.rq` around a query that ends its projection with WHERE."""
+    projection = asked.body[: asked.body.index(" WHERE {")]
+    names = re.findall(r"\?\w+", re.sub(r"\(.*? AS (\?\w+)\)", r"\1", projection))
+    outer = query("checksum").bind(
+        {
+            "STR(?row)": Term("CONCAT(" + ', " ", '.join(f"STR({name})" for name in names) + ")"),
+            "SELECT DISTINCT ?row WHERE { ?row a owl:Class }": Term(
+                re.sub("^SELECT (DISTINCT )?", "SELECT DISTINCT ", asked.body)
+            ),
+        }
+    )
+    prefixes = dict.fromkeys((outer.prologue + asked.prologue).splitlines(keepends=True))
+    return Query("".join(prefixes), outer.body)

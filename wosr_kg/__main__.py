@@ -1,0 +1,3 @@
+from wosr_kg.cli import main
+
+main()

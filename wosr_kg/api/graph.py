@@ -1,0 +1,94 @@
+"""An open set of sources, searched live."""
+
+from collections.abc import Callable, Iterable
+from os import PathLike
+from pathlib import Path
+from typing import Self, TypeVar, Unpack
+
+from wosr_kg.api.linking import write_answers
+from wosr_kg.errors import UsageError
+from wosr_kg.graph.live import Known, Live
+from wosr_kg.graph.reading import Reading
+from wosr_kg.graph.sources import Sources, View
+from wosr_kg.graph.weighing import Weighed, weigh_into_file, weigh_into_store
+from wosr_kg.index.search import Index
+from wosr_kg.index.snapshot import Snapshot
+from wosr_kg.model import Answer, Lub, Names, Request, Results, SearchOptions
+from wosr_kg.scoring.scores import scoring
+
+T = TypeVar("T")
+
+
+class Graph:
+    """Every answer comes from the sources as they are at that moment.
+
+    Any method may raise `SourceError` for a file, or `StoreError` for a store.
+    """
+
+    def __init__(self, sources: Sources) -> None:
+        self.sources, self.settings = sources, sources.settings
+        self._known: Known | None = None
+        self._indexed: tuple[object, Index] | None = None
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        """A store is open only during a call, so there is only memory to let go of."""
+        self._known = self._indexed = None
+
+    def __repr__(self) -> str:
+        return f"<Graph of {', '.join(self.sources.names) or 'objects in memory'}>"
+
+    def search(self, concepts: Names | Request = (), **options: Unpack[SearchOptions]) -> Results:
+        """As `Index.search`. The paper's score is pruned in the store; the others, and filters, read all."""
+        question = self.settings.question(**options)
+        request = Request.of(concepts, question.parts)
+        if question.scoring is scoring() and not any(request[1:]):
+            return self._live(lambda live: live.search(request.concepts, question.cut))
+        for part in question.parts:  # they are in the request now, and may have been iterators
+            del options[part]  # type: ignore[misc]
+        return self.index().search(request, **options)
+
+    def lub(self, first: str, second: str, *, measure: str | None = None) -> Lub:
+        """The least upper bound of two concepts, and their similarity. Raises `ConceptError`."""
+        a, b = Request.of([first, second]).concepts
+        chosen = scoring(measure=measure or self.settings.measure)
+        return self._live(lambda live: live.lub(a, b, chosen))
+
+    def index(self) -> Index:
+        """A snapshot of the sources. It is the last one again if they are known not to have changed."""
+
+        def snapshot(view: View) -> tuple[object, Index]:
+            if view.version is not None and self._indexed and self._indexed[0] == view.version:
+                return self._indexed
+            reading = Reading(view)
+            reading.require_annotations()
+            return view.version, Index(Snapshot.of(reading), self.settings, self.sources.paths)
+
+        self._indexed = self.sources.read(snapshot)
+        return self._indexed[1]
+
+    def weigh(
+        self, output: str | PathLike[str] | None = None, *, merge: bool = False, write: bool = False
+    ) -> Weighed:
+        """Keep the weights in an OWL file (`merge`: with the ontology), or `write` them into the store."""
+        if write == (output is not None) or (merge and write):
+            raise UsageError(
+                "weights go either to a file (-o FILE, with --merge or without) or into the store (--write)"
+            )
+        if output is None:
+            return weigh_into_store(self.sources)
+        return weigh_into_file(self.sources, Path(output), merge=merge)
+
+    def write(self, answers: Iterable[Answer], graph: str, *, explain: bool = False) -> int:
+        """Keep the answers of `match` or `match_all` in a graph of the store, and count its triples."""
+        return write_answers(self.sources, answers, graph, explain=explain)
+
+    def _live(self, question: Callable[[Live], T]) -> T:
+        def ask(view: View) -> tuple[Known, T]:
+            live = Live(view, self._known)
+            return live.known, question(live)
+
+        self._known, answer = self.sources.read(ask)
+        return answer

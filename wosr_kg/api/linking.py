@@ -1,0 +1,27 @@
+"""Keeping the answers of a batch in a store, where plain SPARQL can use them."""
+
+from collections.abc import Iterable
+from itertools import islice
+
+from wosr_kg.errors import StoreError, UsageError
+from wosr_kg.formats.answers import answers_as
+from wosr_kg.graph.sources import Sources
+from wosr_kg.graph.terms import Prefixes
+from wosr_kg.model import Answer, now
+from wosr_kg.store.turtle import triples_in
+
+_DIGEST = "answers of "
+
+
+def write_answers(sources: Sources, answers: Iterable[Answer], graph: str, *, explain: bool) -> int:
+    """Earlier answers in the graph are replaced, but never a file or weights."""
+    if sources.store is None:
+        raise UsageError("--into needs a store directory or an endpoint as a source; for a file, use -o FILE")
+    iri = Prefixes(sources.settings.prefix).iri(graph, "the graph")
+    with sources.store.read() as reader:
+        if not reader.written.get(iri, _DIGEST).startswith(_DIGEST):
+            raise StoreError(f"the graph {iri} holds a loaded file or weights; drop it, or choose another")
+    statements = islice(
+        answers_as("rdf", answers, explain=explain), 1, None
+    )  # the header's prefixes are known
+    return sources.store.write(iri, triples_in(statements), _DIGEST + now())

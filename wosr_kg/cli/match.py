@@ -1,0 +1,107 @@
+"""`wosr match`."""
+
+import sys
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+
+import wosr_kg
+from wosr_kg.cli.display import complain, tell
+from wosr_kg.cli.options import CUT, REQUEST, SCORING, SOURCES, Explain, Given, taking
+from wosr_kg.disk import refuse_overwriting, replacing
+from wosr_kg.errors import UsageError
+from wosr_kg.formats.answers import answers_as
+from wosr_kg.model import Answer, Notice
+
+Format = Literal["tsv", "csv", "jsonl", "json", "trec", "rdf"]
+_BY_ENDING = {
+    ".csv": "csv",
+    ".jsonl": "jsonl",
+    ".json": "json",
+    ".trec": "trec",
+    ".run": "trec",
+    ".ttl": "rdf",
+}
+
+
+@taking(SOURCES, CUT, SCORING, REQUEST)
+def match(
+    given: Given,
+    requests: Annotated[
+        Path | None, typer.Argument(help="A table with the columns request and concept.")
+    ] = None,
+    everything: Annotated[
+        bool, typer.Option("--all", help="Link every resource to its nearest others.")
+    ] = False,
+    against: Annotated[
+        list[str] | None, typer.Option(metavar="SOURCE", help="With --all: link to these resources.")
+    ] = None,
+    output: Annotated[Path | None, typer.Option("--output", "-o", metavar="FILE", help="Write here.")] = None,
+    into: Annotated[
+        str | None, typer.Option(metavar="GRAPH", help="Write into this graph of the store.")
+    ] = None,
+    form: Annotated[
+        Format | None, typer.Option("--format", help="tsv, or as the ending of --output says.")
+    ] = None,
+    explain: Explain = False,
+    scheduler: Annotated[
+        str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask cluster.")
+    ] = None,
+) -> None:
+    """Answer a table of requests, or link every resource to its nearest."""
+    if (requests is not None) == bool(everything or against):
+        raise UsageError("give either a table of requests, or --all")
+    if into and (output or form):
+        raise UsageError("--into writes to the store, so it takes no --output or --format")
+    if output:
+        refuse_overwriting(output, [*given.sources, *(against or ()), requests])
+    opened = given.graph("--into") if into else given.open()
+    index = opened.index()
+    tell(index.notices)
+    if requests:
+        answers = index.match(requests, scheduler=scheduler, **given.search)
+    else:
+        answers = index.match_all(*(against or ()), scheduler=scheduler, **given.search)
+    tally = _Tally(requests, index.notices)
+    answers = tally.watching(answers)
+
+    if into and isinstance(opened, wosr_kg.Graph):
+        print(f"Wrote {opened.write(answers, into, explain=explain):,} triples to {into}")
+    elif output:
+        with replacing(output) as file:
+            texts = answers_as(form or _BY_ENDING.get(output.suffix.lower(), "tsv"), answers, explain=explain)
+            file.writelines(map(str.encode, texts))
+    else:
+        for text in answers_as(form or "tsv", answers, explain=explain):
+            sys.stdout.write(text)
+    if tally.failed:
+        complain(tally.summary)
+        raise typer.Exit(3)
+
+
+class _Tally:
+    """Reports each bad request, and each notice once, as the answers pass."""
+
+    def __init__(self, table: Path | None, told: Iterable[Notice]) -> None:
+        self._table, self._told = table, set(told)
+        self.failed = self._answered = 0
+
+    @property
+    def summary(self) -> str:
+        return f"{self.failed:,} of {self.failed + self._answered:,} requests failed"
+
+    def watching(self, answers: Iterable[Answer]) -> Iterator[Answer]:
+        """If every request fails, this raises, so that no earlier output is replaced by an empty one."""
+        for answer in answers:
+            if answer.results is None:
+                self.failed += 1
+                complain(f"{self._table}, line {answer.line}, request {answer.request!r}: {answer.error}")
+            else:
+                self._answered += 1
+                tell(notice for notice in answer.results.notices if notice not in self._told)
+                self._told.update(answer.results.notices)
+            yield answer
+        if not self._answered:
+            raise wosr_kg.WosrError(self.summary)

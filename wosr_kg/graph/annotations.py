@@ -1,0 +1,185 @@
+"""The annotations of every source: all of them, or those that a live search asks for."""
+
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from functools import cached_property
+from itertools import chain, islice
+
+import numpy as np
+
+from wosr_kg import progress
+from wosr_kg.errors import SourceError
+from wosr_kg.graph.lexicon import Lexicon
+from wosr_kg.graph.links import grouped
+from wosr_kg.graph.pairs import Pairs
+from wosr_kg.graph.rules import Meaning
+from wosr_kg.graph.sources import View, select_for
+from wosr_kg.graph.tables import parse_frequency
+from wosr_kg.graph.terms import DEFAULT_VIA, AnnotationPath, Prefixes, is_blank
+from wosr_kg.model import Notice
+from wosr_kg.scoring.arrays import Ids, Mask
+from wosr_kg.store.protocol import Row
+from wosr_kg.store.sparql import Query, query
+from wosr_kg.vocabulary import META_NAMESPACES
+
+FEW = 20_000  # the limit in annotations-up-to.rq
+AMBIGUOUS = Meaning("")
+
+
+class Annotations:
+    def __init__(self, view: View) -> None:
+        self._view = view
+        self._tables = [table.pairs for table in view.files.tables]
+        self.paths = view.files.prefixes.annotation_paths(view.settings.via)
+
+    def queries(self, name: str = "annotations") -> list[Query]:
+        return [_along(name, path) for path in self.paths]
+
+    def in_triples(self) -> tuple[list[Pairs], list[Notice]]:
+        """Every annotation that is not in a table. Those of blank nodes are only counted."""
+        parts, nameless = [], []
+        with progress.step("Reading annotations") as advance:
+            for path in self.paths:
+                rows = _reported(self._view.select(_along("annotations", path)), advance)
+                pairs = Pairs.of(rows, by_type=path.by_type)
+                blank = _chosen(pairs.resources, set(filter(is_blank, pairs.resources)))[pairs.resource]
+                nameless += [pairs.concepts[concept] for concept in pairs.concept[blank].tolist()]
+                parts.append(replace(pairs, resource=pairs.resource[~blank], concept=pairs.concept[~blank]))
+        nameless = [concept for concept in nameless if not concept.startswith(META_NAMESPACES)]
+        message = "annotations of blank nodes were left out, since a hit needs an IRI; their concepts"
+        return parts, Notice.about("blank-resource", message, nameless, len(nameless))
+
+    def frequencies(self) -> list[Pairs]:
+        """The annotations in triples that have a frequency, once more, with it."""
+        parts = []
+        for path in self.paths:
+            rows = [row for row in self._view.select(_along("frequencies", path)) if not is_blank(row[0])]
+            try:
+                shares = np.array([parse_frequency(row[2]) for row in rows], np.float32)
+            except ValueError as error:
+                raise SourceError(f"in wosr:frequency, {error}") from error
+            if rows and not path.by_type:
+                parts.append(replace(Pairs.of(rows), frequency=shares))
+        return parts
+
+    def are_few(self) -> bool:
+        """Whether reading all that are in triples costs next to nothing."""
+        counts = (row[0] for asked in self.queries("annotations-up-to") for row in self._view.select(asked))
+        return sum(map(int, counts)) < FEW
+
+    def any_by(self, via: str) -> bool:
+        """Whether the triples hold an annotation along one path."""
+        asked = (
+            _along("annotations-up-to", path) for path in self._view.files.prefixes.annotation_paths([via])
+        )
+        return any(row[0] != "0" for each in asked for row in self._view.select(each))
+
+    def annotated_with(
+        self, concepts: Mapping[str, Meaning], cells: Mapping[str, Meaning]
+    ) -> Iterator[tuple[Pairs, Mapping[str, Meaning]]]:
+        """What has one of the IRIs `concepts` in triples, or one of the texts `cells` in a table."""
+        for asked in self.queries("annotated-with"):
+            rows = select_for(self._view.select, asked, "concept", concepts)
+            yield Pairs.of(row for row in rows if not is_blank(row[0])), concepts
+        for pairs in self._tables:
+            yield pairs.where(_chosen(pairs.concepts, cells)[pairs.concept]), cells
+
+    def vectors(self, resources: Collection[str]) -> tuple[list[Pairs], list[Pairs]]:
+        """All the annotations of some resources: those in triples, and those in tables."""
+        in_triples = []
+        for path in self.paths:
+            rows = select_for(self._view.select, _along("annotations-of", path), "resource", resources)
+            in_triples.append(Pairs.of(rows, by_type=path.by_type))
+        in_tables = []
+        for pairs, numbers in zip(self._tables, self._table_resources, strict=True):
+            wanted = np.zeros(len(pairs.resources), np.bool_)
+            wanted[[number for iri in resources for number in numbers.get(iri, ())]] = True
+            in_tables.append(pairs.where(wanted[pairs.resource]))
+        return in_triples, in_tables
+
+    @cached_property
+    def _table_resources(self) -> list[Mapping[str, list[int]]]:
+        """Two spellings in a table may have one IRI."""
+        return [grouped((iri, n) for n, iri in enumerate(pairs.resources)) for pairs in self._tables]
+
+    def none_found(self, meanings: Collection[str], notices: Iterable[Notice]) -> SourceError:
+        """Why there is nothing to rank, with the properties that do point at concepts."""
+        view = self._view
+        counts: Counter[str] = Counter()
+        sample = islice(sorted(meanings), 0, None, len(meanings) // 2000 + 1)
+        concepts = [iri for iri in sample if not iri.startswith(META_NAMESPACES)]
+        for link, count in select_for(view.select, query("pointing-at"), "concept", concepts):
+            if not link.startswith(META_NAMESPACES) or link.endswith("-ns#type"):
+                counts[view.files.prefixes.shorten(link)] += int(count)
+        looked_for = ", ".join(view.settings.via or [via for via in DEFAULT_VIA if "//" not in via])
+        causes = [f"no resource is annotated with a concept; looked for {looked_for}", *map(str, notices)]
+        if counts:
+            candidates = ", ".join(link for link, _ in counts.most_common(5))
+            causes.append(f"these properties point at concepts, so try one with --via: {candidates}")
+        elif not self._tables:
+            causes.append("add a table with the columns resource and concept as a source")
+        return SourceError("; ".join(causes))
+
+
+def cell_meanings(cells: Iterable[str], lexicon: Lexicon, prefixes: Prefixes) -> dict[str, Meaning]:
+    """What the texts in a table's concept column stand for. Those that name nothing are left out."""
+    meanings = {}
+    for cell in cells:
+        if found := lexicon.matches(cell, prefixes):
+            concept = lexicon.member_concept.data[found[0]]
+            meaning = Meaning(
+                lexicon.iris[concept] if concept >= 0 else "", bool(lexicon.member_retired.data[found[0]])
+            )
+            meanings[cell] = meaning if len(found) == 1 else AMBIGUOUS
+    return meanings
+
+
+def numbered(pairs: Pairs, meanings: Mapping[str, Meaning], numbers: Mapping[str, int]) -> tuple[Pairs, Ids]:
+    """A part as `collect` takes it."""
+    concepts = (
+        numbers.get(meanings[text].concept, -1) if text in meanings else -1 for text in pairs.concepts
+    )
+    return pairs, np.fromiter(concepts, np.int32, len(pairs.concepts))
+
+
+def annotation_notices(parts: Iterable[tuple[Pairs, Mapping[str, Meaning]]]) -> list[Notice]:
+    """Count the annotations that were replaced or left out."""
+    messages = {
+        "unknown-annotation": "annotations outside the ontology were left out",
+        "ambiguous-annotation": "annotations that name several concepts were left out",
+        "obsolete-annotation": "deprecated annotations with no single replacement were left out",
+        "deprecated-annotation": "deprecated annotations were moved to their replacement",
+    }
+    cases: dict[str, Counter[str]] = {code: Counter() for code in messages}
+    for pairs, meanings in parts:
+        for text, count in zip(pairs.concepts, pairs.counts(), strict=True):
+            meaning = meanings.get(text)
+            if not count or (meaning and meaning.concept and not meaning.retired):
+                continue
+            if meaning is None:
+                if not (pairs.by_type and (text.startswith(META_NAMESPACES) or is_blank(text))):
+                    cases["unknown-annotation"][text] += count
+            elif meaning.retired:
+                cases["deprecated-annotation" if meaning.concept else "obsolete-annotation"][text] += count
+            else:
+                cases["ambiguous-annotation"][text] += count
+    notices = (Notice.about(code, messages[code], found, found.total()) for code, found in cases.items())
+    return list(chain.from_iterable(notices))
+
+
+def _along(name: str, path: AnnotationPath) -> Query:
+    return query(name).bind({"wosr:annotatedWith": path.term})
+
+
+def _chosen(texts: Sequence[str], wanted: Collection[str]) -> Mask:
+    return np.fromiter(map(wanted.__contains__, texts), np.bool_, len(texts))
+
+
+def _reported(rows: Iterator[Row], advance: progress.Advance) -> Iterator[Row]:
+    def chunks() -> Iterator[list[Row]]:
+        while chunk := list(islice(rows, 512)):
+            yield chunk
+            advance(len(chunk))
+
+    return chain.from_iterable(chunks())

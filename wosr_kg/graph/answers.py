@@ -1,0 +1,50 @@
+"""From the matcher's numbers to hits that a caller can read."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from wosr_kg.model import Match
+from wosr_kg.scoring.arrays import Ids
+from wosr_kg.scoring.scores import Scoring
+
+if TYPE_CHECKING:
+    from wosr_kg.scoring.matcher import Matcher
+
+_AT_ONCE = 64
+
+
+@dataclass(slots=True)
+class Explainer:
+    """Gives the matches of the hit at a place. Most hits are never asked, so it waits until one is."""
+
+    matcher: "Matcher"
+    scoring: Scoring
+    request: Sequence[int]  # in the order in which it was asked
+    resources: Ids
+    iris: Sequence[str]
+    _block: tuple[int, list[tuple[Match, ...]]] = (-1, [])
+
+    def __call__(self, place: int) -> tuple[Match, ...]:
+        start = place - place % _AT_ONCE
+        if (block := self._block)[0] != start:
+            block = self._block = start, self._explain(self.resources[start : start + _AT_ONCE])
+        return block[1][place - start]
+
+    def _explain(self, resources: Ids) -> list[tuple[Match, ...]]:
+        asked = {concept: place for place, concept in enumerate(self.request)}
+        explained = self.matcher.explain(np.array(sorted(asked), np.int32), self.scoring, resources)
+        return [
+            tuple(
+                Match(
+                    self.iris[pair.requested], self._iri(pair.matched), self._iri(pair.lub), pair.similarity
+                )
+                for pair in sorted(pairs, key=lambda pair: asked[pair.requested])
+            )
+            for pairs in explained
+        ]
+
+    def _iri(self, concept: int | None) -> str | None:
+        return None if concept is None else self.iris[concept]

@@ -1,0 +1,100 @@
+"""What things are called."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import repeat
+
+from wosr_kg.graph.rules import Meaning
+from wosr_kg.graph.sources import View, select_for
+from wosr_kg.graph.tables import Table
+from wosr_kg.graph.terms import local_name
+from wosr_kg.store import sparql
+from wosr_kg.store.protocol import Row
+from wosr_kg.vocabulary import DCTERMS, OBO_IN_OWL, PREFIXES, RDFS, SKOS, SKOSXL, WOSR
+
+PREFERRED = (SKOS + "prefLabel", SKOSXL + "prefLabel", RDFS + "label")
+SYNONYMS = (
+    *(namespace + name for namespace in (SKOS, SKOSXL) for name in ("altLabel", "hiddenLabel")),
+    *(f"{OBO_IN_OWL}has{scope}Synonym" for scope in ("Exact", "Narrow", "Broad", "Related", "")),
+)
+# These name resources only, in this order, after the preferred labels.
+_TITLES = (
+    DCTERMS + "title",
+    PREFIXES["dc"] + "title",
+    PREFIXES["schema"] + "name",
+    "http://schema.org/name",
+    PREFIXES["foaf"] + "name",
+)
+IDENTIFIER = WOSR + "identifier"  # what a minted resource was in its table
+_SHOWN = {link: place for place, link in enumerate((*PREFERRED, *_TITLES))}
+
+
+class Labels:
+    """Rows of subject, property, text and language, from one of the label queries."""
+
+    def __init__(self, rows: Iterable[Row], languages: Sequence[str]) -> None:
+        self._languages = [language.lower() for language in languages]
+        self._places: dict[str, int] = {}
+        self._names: list[Row] = []
+        self._written: dict[str, str] = {}
+        best: dict[str, tuple[int, int, str]] = {}
+        for row in rows:
+            subject, link, text, language = row
+            if link == IDENTIFIER:
+                self._written[subject] = text
+                continue
+            if link not in _TITLES:
+                self._names.append(row)
+            if link in _SHOWN and text:
+                entry = (self._place(language), _SHOWN[link], text)
+                best[subject] = min(best.get(subject, entry), entry)
+        self._shown = {subject: entry[2] for subject, entry in best.items()}
+
+    @classmethod
+    def everything(cls, view: View) -> "Labels":
+        return cls._matching(view, (*_SHOWN, *SYNONYMS, IDENTIFIER), None)
+
+    @classmethod
+    def like(cls, view: View, sieve: str | None) -> "Labels":
+        """The labels and synonyms that a regular expression finds something in."""
+        return cls._matching(view, (*PREFERRED, *SYNONYMS), sieve)
+
+    @classmethod
+    def of(cls, view: View, subjects: Iterable[str]) -> "Labels":
+        asked = sparql.query("labels-of").bind({"rdfs:label": sparql.listed((*_SHOWN, IDENTIFIER))})
+        return cls(select_for(view.select, asked, "subject", subjects), view.settings.language)
+
+    @classmethod
+    def _matching(cls, view: View, links: Sequence[str], sieve: str | None) -> "Labels":
+        asked = sparql.sieved(sparql.query("labels"), sieve).bind(property=sparql.column(links))
+        return cls(view.select(asked), view.settings.language)
+
+    def names(self) -> Iterator[tuple[str, str, bool]]:
+        """Each subject and text that can name a concept, and whether it is a preferred label."""
+        for subject, link, text, language in self._names:
+            if not self._languages or self._place(language) <= len(self._languages):
+                yield subject, text, link in PREFERRED
+
+    def of_concepts(self, concepts: Iterable[str], meanings: Mapping[str, Meaning]) -> list[str]:
+        """A concept's own label, else that of its first member with one, else its local name."""
+        aliases = (iri for iri, (concept, retired) in meanings.items() if iri != concept and not retired)
+        borrowed = {
+            meanings[iri].concept: self._shown[iri] for iri in sorted(aliases)[::-1] if iri in self._shown
+        }
+        return [self._shown.get(iri) or borrowed.get(iri) or local_name(iri) for iri in concepts]
+
+    def of_resources(self, iris: Sequence[str], tables: Sequence[Table]) -> tuple[list[str], list[str]]:
+        """How each resource was written if its IRI was minted, and its label; "" where there is none."""
+        written, shown = dict(self._written), dict(self._shown)
+        for table in reversed(tables):
+            written |= table.written
+            shown |= table.labels
+        return list(map(written.get, iris, repeat(""))), list(map(shown.get, iris, repeat("")))
+
+    def _place(self, language: str) -> int:
+        """The languages asked for, in order; then no language; then English; then any."""
+        if language not in self._places:
+            wanted = [*self._languages, "", "en"] if self._languages else ["en", ""]
+            tag = language.lower()
+            fits = (place for place, want in enumerate(wanted) if tag == want or tag.startswith(want + "-"))
+            self._places[language] = next(fits, len(wanted))
+        return self._places[language]

@@ -1,0 +1,179 @@
+"""Live questions: answered from the sources as they are now, by a few small queries."""
+
+from collections.abc import Collection, Hashable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from wosr_kg import progress
+from wosr_kg.errors import ConceptError
+from wosr_kg.graph.annotations import annotation_notices, cell_meanings
+from wosr_kg.graph.answers import Explainer
+from wosr_kg.graph.labels import Labels
+from wosr_kg.graph.lexicon import Lexicon, sieve, spellings
+from wosr_kg.graph.pairs import Pairs
+from wosr_kg.graph.paths import WeightPaths
+from wosr_kg.graph.reading import Reading
+from wosr_kg.graph.rules import Meaning
+from wosr_kg.graph.sources import View
+from wosr_kg.graph.weighted import Weighting
+from wosr_kg.model import Cut, Hit, Lub, Notice, Results
+from wosr_kg.scoring.arrays import DECIMALS
+from wosr_kg.scoring.measures import similarity
+from wosr_kg.scoring.scores import Scoring, scoring
+from wosr_kg.store.sparql import is_iri
+
+_NAMES_WORTH_A_SIEVE = 30
+
+
+@dataclass(frozen=True)
+class Known:
+    """Which weights fit the sources. It holds for as long as `state` does, and spares the next question."""
+
+    state: Hashable | None
+    model: str
+    embedded: WeightPaths | None  # None if the store's own are fresh
+    notices: Sequence[Notice]
+
+
+class Live:
+    def __init__(self, view: View, before: Known | None) -> None:
+        self._view, self._prefixes = view, view.files.prefixes
+        self._reading = Reading(view)
+        self.known = self._find_weights(before)
+        self._paths = self.known.embedded or WeightPaths.stored(view.readers[-1])
+
+    def lub(self, first: str, second: str, chosen: Scoring) -> Lub:
+        (a, b), notices = self._resolve([first, second])
+        lub = self._paths.lub(a, b)
+        own = {row[0]: float(row[3]) for row in self._paths.upper_bounds([a, b])}
+        return Lub(
+            lub.iri,
+            self._concept_labels([lub.iri])[lub.iri],
+            lub.weight,
+            lub.information,
+            similarity=round(similarity(chosen.measure, lub.information, own[a], own[b], a == b), DECIMALS),
+            request=(a, b),
+            weights=self.known.model,
+            scoring=chosen.name,
+            as_of=self._view.as_of,
+            notices=[*self.known.notices, *notices],
+        )
+
+    def search(self, names: Sequence[str], cut: Cut) -> Results:
+        """By the paper's score."""
+        resolved, notices = self._resolve(names)
+        request = list(dict.fromkeys(resolved))
+        with progress.step("Searching"):
+            from wosr_kg.graph.widening import Widening
+
+            search = Widening(request, cut, self._paths, self._reading.annotations, self._cells)
+            search.run()
+            numbers, scores = search.hits
+            if not len(numbers) and not search.resources and not self._any_annotation():
+                self._reading.require_annotations()
+
+            place = {iri: number for number, iri in enumerate(search.concepts)}
+            explain = Explainer(
+                search.matcher, scoring(), [place[iri] for iri in request], numbers, search.concepts
+            )
+            matches = list(map(explain, range(len(numbers))))
+            iris = [search.resources[number] for number in numbers.tolist()]
+            shown = Labels.of(self._view, iris).of_resources(iris, self._view.files.tables)
+            named = zip(iris, *shown, scores.tolist(), strict=True)
+            hits = [
+                Hit(rank, written or iri, label or None, score, iri, matches.__getitem__)
+                for rank, (iri, written, label, score) in enumerate(named, 1)
+            ]
+            paired = {
+                iri for found in matches for match in found for iri in (match.matched, match.lub) if iri
+            }
+            labels = self._concept_labels(sorted(paired | set(request)))
+            in_triples = self._census or ([(pairs, search.meanings) for pairs in search.fetched_triples], [])
+        in_tables = [(table.pairs, self._cells) for table in self._view.files.tables]
+        notices = [
+            *self.known.notices,
+            *in_triples[1],
+            *annotation_notices([*in_triples[0], *in_tables]),
+            *notices,
+        ]
+        return Results(
+            hits, request, self.known.model, scoring().name, self._view.as_of, notices, labels.__getitem__
+        )
+
+    def _find_weights(self, before: Known | None) -> Known:
+        reading, view = self._reading, self._view
+        recorded = reading.recorded if reading.in_store else None
+        if view.version is not None and before and before.state == view.version:
+            return before
+        with progress.step("Checking the weights"):
+            checksum = reading.checksum() if recorded or view.version is None else None
+            state = view.version or (checksum and (checksum, repr(reading.recorded), view.files.stamp))
+            damaged = False
+            if recorded and checksum == recorded.checksum and self._made_as_asked(recorded):
+                if WeightPaths.stored(view.readers[-1]).add_up_to(recorded.totals):
+                    return Known(state, recorded.model, None, view.files.notices)
+                damaged = True
+        if state and before and before.state == state and before.embedded:
+            return before
+        weighted = reading.weighted
+        return Known(state, weighted.model, WeightPaths.embedded(weighted), reading.notices(damaged=damaged))
+
+    def _made_as_asked(self, recorded: Weighting) -> bool:
+        asked = self._reading.recipe
+        if asked.root != recorded.recipe.root:
+            lexicon = self._lexicon_for(asked.root, WeightPaths.stored(self._view.readers[-1]))
+            try:
+                roots = {lexicon.iris[lexicon.resolve(name, self._prefixes)[0]] for name in asked.root}
+            except ConceptError:
+                return False
+            asked = replace(asked, root=tuple(sorted(roots)))
+        if asked.weights == recorded.model:
+            asked = replace(asked, weights=recorded.recipe.weights)
+        return asked == recorded.recipe and self._reading.settings == recorded.reading
+
+    def _lexicon_for(self, names: Collection[str], paths: WeightPaths) -> Lexicon:
+        """A lexicon that answers for these names as the whole one would."""
+        spelt = {name: spellings(name, self._prefixes)[:1] for name in names}
+        meanings = paths.meanings({iri for iris in spelt.values() for iri in iris})
+        labels = Labels((), ())
+        if others := [name for name, iris in spelt.items() if not meanings.keys() & iris]:
+            pattern = sieve(others, self._prefixes) if len(others) <= _NAMES_WORTH_A_SIEVE else None
+            labels = Labels.like(self._view, pattern)
+            meanings |= paths.meanings_like(pattern)
+            if pattern:
+                meanings |= paths.meanings({iri for iri, _, _ in labels.names()} - meanings.keys())
+        return Lexicon.of(meanings, labels)
+
+    def _resolve(self, names: Sequence[str]) -> tuple[list[str], list[Notice]]:
+        lexicon = self._lexicon_for(names, self._paths)
+        if not all(lexicon.matches(name, self._prefixes) for name in names):  # suggestions need every name
+            lexicon = Lexicon.of(self._paths.meanings_like(None), Labels.like(self._view, None))
+        found = [lexicon.resolve(name, self._prefixes) for name in names]
+        return [lexicon.iris[concept] for concept, _ in found], [
+            each for _, notices in found for each in notices
+        ]
+
+    @cached_property
+    def _cells(self) -> Mapping[str, Meaning]:
+        texts = {text for table in self._view.files.tables for text in table.pairs.concepts}
+        return cell_meanings(texts, self._lexicon_for(texts, self._paths), self._prefixes)
+
+    @cached_property
+    def _census(self) -> tuple[list[tuple[Pairs, Mapping[str, Meaning]]], list[Notice]] | None:
+        """Every annotation in triples, for the notices, unless they are in a store and many."""
+        annotations = self._reading.annotations
+        if self._view.stored and not annotations.are_few():
+            return None
+        parts, notices = annotations.in_triples()
+        meanings = self._paths.meanings({iri for pairs in parts for iri in pairs.concepts if is_iri(iri)})
+        return [(pairs, meanings) for pairs in parts], notices
+
+    def _any_annotation(self) -> bool:
+        """True if that is plain without reading everything."""
+        known = [self._cells, *(meanings for _, meanings in (self._census or ([], []))[0])]
+        return any(meaning.concept for meanings in known for meaning in meanings.values())
+
+    def _concept_labels(self, concepts: Sequence[str]) -> dict[str, str]:
+        members = self._paths.members(concepts)
+        labels = Labels.of(self._view, [iri for iri, meaning in members.items() if not meaning.retired])
+        return dict(zip(concepts, labels.of_concepts(concepts, members), strict=True))

@@ -1,0 +1,91 @@
+"""The weighted ontology as a store answers for it: by property paths, wherever its triples are."""
+
+import math
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from contextlib import ExitStack
+from functools import partial
+from typing import NamedTuple
+
+from pyoxigraph import RdfFormat
+
+from wosr_kg import progress
+from wosr_kg.errors import StoreChangedError
+from wosr_kg.graph.rules import Meaning
+from wosr_kg.graph.sources import Select, select_for
+from wosr_kg.graph.weighted import WeightedOntology
+from wosr_kg.store import sparql, turtle
+from wosr_kg.store.embedded import MemoryStore
+from wosr_kg.store.protocol import Reader, Row
+from wosr_kg.store.sparql import query
+from wosr_kg.vocabulary import OWL, WEIGHTS_GRAPH, WOSR
+
+
+class Bound(NamedTuple):
+    iri: str
+    weight: float
+    information: float
+
+
+class WeightPaths:
+    def __init__(self, select: Select) -> None:
+        self._select = select
+
+    @classmethod
+    def stored(cls, reader: Reader) -> "WeightPaths":
+        return cls(partial(reader.select, graph=WEIGHTS_GRAPH))
+
+    @classmethod
+    def embedded(cls, weighted: WeightedOntology) -> "WeightPaths":
+        """Hold the triples in memory, for sources that have no fresh weights."""
+        store = MemoryStore(name="the weights")
+        with progress.step("Weighing concepts"):
+            store.oxigraph.load(turtle.HEADER + "".join(weighted.turtle()), RdfFormat.TURTLE, lenient=True)
+        return cls(
+            ExitStack().enter_context(store.read()).select
+        )  # nothing writes to it, so the read need not end
+
+    def lub(self, first: str, second: str) -> Bound:
+        asked = query("least-upper-bound").bind(first=[(sparql.iri(first), sparql.iri(second))])
+        for iri, weight, information in self._select(asked):
+            return Bound(iri, float(weight), float(information))
+        raise StoreChangedError("the stored weights changed while they were read")
+
+    def upper_bounds(self, concepts: Iterable[str]) -> Iterator[Row]:
+        """Rows of concept, parent, weight, IC and rank."""
+        return select_for(self._select, query("upper-bounds"), "concept", concepts)
+
+    def below(self, bounds: Iterable[str]) -> Iterator[Row]:
+        """Rows as `upper_bounds` gives them."""
+        return select_for(self._select, query("concepts-below"), "bound", bounds)
+
+    def meanings(self, iris: Iterable[str]) -> dict[str, Meaning]:
+        return _meanings(select_for(self._select, query("meanings"), "iri", iris))
+
+    def meanings_like(self, sieve: str | None) -> dict[str, Meaning]:
+        return _meanings(self._select(sparql.sieved(query("meanings-like"), sieve)))
+
+    def members(self, concepts: Collection[str]) -> dict[str, Meaning]:
+        """Every IRI that stands for one of `concepts`."""
+        aliases = _meanings(select_for(self._select, query("aliases"), "target", concepts))
+        return {iri: Meaning(iri) for iri in concepts} | aliases
+
+    def add_up_to(self, totals: Mapping[str, float]) -> bool:
+        """Whether the triples are still all there, as they were written."""
+        found = {
+            link.removeprefix(WOSR): (int(count), total)
+            for link, count, total in self._select(query("weight-totals"))
+        }
+        sums = ((*found.get(name, (0, "")), totals[name]) for name in ("weight", "informationContent"))
+        return found.get("parent", (0, ""))[0] == totals["parent"] and all(
+            count == totals["concepts"] and total and math.isclose(float(total), expected, rel_tol=1e-10)
+            for count, total, expected in sums
+        )
+
+
+def _meanings(rows: Iterable[Row]) -> dict[str, Meaning]:
+    return {
+        iri: Meaning(iri)
+        if relation == WOSR + "rank"
+        else Meaning("" if target == OWL + "Nothing" else target, retired=relation == WOSR + "retiredFor")
+        for iri, relation, target in rows
+    }

@@ -1,0 +1,194 @@
+"""What the user named with `-s`, opened, and read as one."""
+
+import re
+import sys
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass
+from itertools import chain, islice
+from os import PathLike
+from pathlib import Path
+from typing import Any, TypeVar
+
+from wosr_kg import progress
+from wosr_kg.disk import shipped
+from wosr_kg.errors import SourceError, StoreChangedError, UsageError, choose
+from wosr_kg.graph.tables import Table, read_annotations
+from wosr_kg.graph.terms import Prefixes
+from wosr_kg.model import Notice, now
+from wosr_kg.settings import NamedByFile, Settings
+from wosr_kg.store import sparql
+from wosr_kg.store.embedded import DirectoryStore, MemoryStore
+from wosr_kg.store.files.documents import load_documents
+from wosr_kg.store.files.tables import is_table
+from wosr_kg.store.protocol import Reader, Row, Store
+from wosr_kg.store.sparql import Query
+
+T = TypeVar("T")
+
+EXAMPLES = {"clothing": ("clothing.owl", "clothing-resources.owl")}
+_VALUES_AT_ONCE = 1000
+_ATTEMPTS = 3
+
+Select = Callable[[Query], Iterator[Row]]
+
+
+def select_for(select: Select, query: Query, variable: str, iris: Iterable[str]) -> Iterator[Row]:
+    """Run `query` for any number of IRIs, in batches that every store takes."""
+    remaining = iter(iris)
+    while batch := list(islice(remaining, _VALUES_AT_ONCE)):
+        yield from select(query.bind(None, **{variable: sparql.column(batch)}))
+
+
+def is_url(source: object) -> bool:
+    return isinstance(source, str) and re.match(r"(?i)https?://", source) is not None
+
+
+def expand_example(source: object) -> list[object]:
+    """The files behind a name such as `example:clothing`, or else the source itself."""
+    if isinstance(source, str) and source.startswith("example:"):
+        return [
+            shipped("ontology") / name
+            for name in choose("example", source.removeprefix("example:"), EXAMPLES)
+        ]
+    return [source]
+
+
+def open_store(location: str | Path, settings: Settings, *, create: bool = False) -> Store:
+    """An endpoint by its URL, or a store directory by its path."""
+    if not is_url(location):
+        return DirectoryStore(Path(location), create=create)
+    from wosr_kg.store.remote import Credentials, RemoteStore
+
+    typed = [str(url) for url in (location, settings.update_url) if url and not isinstance(url, NamedByFile)]
+    credentials = Credentials.from_environment(typed)
+    update_url = settings.update_url or None
+    return RemoteStore(
+        str(location), update_url=update_url, timeout=settings.timeout, credentials=credentials
+    )
+
+
+@dataclass(frozen=True)
+class Files:
+    """Every source that is not a store, as it stood at one moment."""
+
+    stamp: Hashable
+    triples: MemoryStore | None
+    own_graphs: Sequence[str]
+    tables: Sequence[Table]
+    prefixes: Prefixes
+    notices: Sequence[Notice]
+
+
+@dataclass(frozen=True)
+class View:
+    """The sources, held for a series of queries."""
+
+    settings: Settings
+    files: Files
+    readers: Sequence[Reader]
+    stored: Reader | None  # of the store or endpoint, if there is one
+    as_of: str
+
+    def select(self, query: Query) -> Iterator[Row]:
+        for reader in self.readers:
+            yield from reader.select(query)
+
+    @property
+    def version(self) -> Hashable | None:
+        """A value that changes whenever the sources do, or None if an endpoint cannot tell."""
+        versions = tuple(reader.version for reader in self.readers)
+        return None if None in versions else (self.files.stamp, versions)
+
+
+class Sources:
+    """Files, tables and objects, with at most one store. Reading never changes any of them."""
+
+    def __init__(
+        self,
+        sources: Iterable[object],
+        settings: Settings,
+        store: Store | None = None,
+        found_prefixes: Mapping[str, str] | None = None,
+    ) -> None:
+        self.settings, self._found_prefixes = settings, dict(found_prefixes or {})
+        self.documents: list[object] = []
+        self._tables: list[Path] = []
+        stores = [store] if store else []
+        for source in chain.from_iterable(map(expand_example, sources)):
+            if not isinstance(source, str | PathLike):
+                self.documents.append(source)
+            elif is_url(source) or (source and Path(source).is_dir()):
+                stores.append(open_store(source if isinstance(source, str) else Path(source), settings))
+            elif not source or not Path(source).exists():
+                raise SourceError(f"{source}: no such file or directory")
+            else:
+                (self._tables if is_table(Path(source)) else self.documents).append(Path(source))
+        if len(stores) > 1:
+            raise UsageError(
+                f"files combine with one store, not with both {stores[0].name} and {stores[1].name}"
+            )
+        self.store = stores[0] if stores else None
+        self.paths = [source for source in (*self.documents, *self._tables) if isinstance(source, Path)]
+        self.names = [path.name for path in self.paths] + [store.name for store in stores]
+        self._files = self._read_files(self._stamp())
+
+    def read(self, job: Callable[[View], T]) -> T:
+        """Do `job` on the sources as they are now, and again if they changed meanwhile."""
+        for _ in range(_ATTEMPTS - 1):
+            try:
+                return self._read_once(job)
+            except StoreChangedError:
+                continue
+        return self._read_once(job)
+
+    def _read_once(self, job: Callable[[View], T]) -> T:
+        as_of = now()
+        if (stamp := self._stamp()) != self._files.stamp:
+            self._files = self._read_files(stamp)
+        files = self._files
+        graphs = [files.prefixes.graph(name) for name in self.settings.graph]
+        with ExitStack() as stack:
+            readers = []
+            if files.triples:
+                readers.append(
+                    stack.enter_context(files.triples.read(graphs and [*graphs, *files.own_graphs]))
+                )
+            if self.store:
+                readers.append(stack.enter_context(self.store.read(graphs)))
+            known = {graph for reader in readers for graph in reader.graphs()} if graphs else set()
+            if missing := [graph for graph in graphs if graph not in known]:
+                raise SourceError(
+                    f"no graph {missing[0]}; there are {', '.join(sorted(known)[:10]) or 'none'}"
+                )
+            return job(View(self.settings, files, readers, readers[-1] if self.store else None, as_of))
+
+    def _stamp(self) -> Hashable:
+        return tuple(map(_stamp, (*self.documents, *self._tables)))
+
+    def _read_files(self, stamp: Hashable) -> Files:
+        triples = MemoryStore()
+        with progress.step(f"Reading {', '.join(path.name for path in self.paths) or 'the sources'}"):
+            loaded = load_documents(self.documents, triples.oxigraph)
+            triples.oxigraph.update(
+                (shipped("queries") / "forget-scaffolding.ru").read_text(encoding="utf-8")
+            )
+            prefixes = Prefixes(self.settings.prefix, self._found_prefixes | loaded.prefixes)
+            tables = [read_annotations(path, prefixes, self.settings) for path in self._tables]
+        own_graphs = [document.graph for document in loaded.documents]
+        notices = [*loaded.notices, *(notice for table in tables for notice in table.notices)]
+        return Files(stamp, triples if self.documents else None, own_graphs, tables, prefixes, notices)
+
+
+def _stamp(source: Any) -> Hashable:
+    """A value that changes when a file or an object does."""
+    if isinstance(source, Path):
+        try:
+            status = source.stat()
+        except OSError as error:
+            raise SourceError(f"{source}: {error.strerror}") from error
+        return (status.st_ino, status.st_size, status.st_mtime_ns) if source.is_file() else None
+    if "rdflib" in sys.modules and isinstance(source, sys.modules["rdflib"].Graph):
+        return sum(map(hash, source))
+    world = getattr(source, "world", source)  # owlready2 keeps its triples in SQLite
+    return getattr(getattr(getattr(world, "graph", None), "db", None), "total_changes", None)

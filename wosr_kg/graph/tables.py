@@ -1,0 +1,117 @@
+"""Annotation tables. They stay columns: as triples, a large one would take fifty times the memory."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from wosr_kg.errors import SourceError, UsageError, choose
+from wosr_kg.graph.pairs import Column, Pairs
+from wosr_kg.graph.terms import Prefixes
+from wosr_kg.model import Notice, Request
+from wosr_kg.scoring.arrays import Ids
+from wosr_kg.scoring.collection import Frequencies
+from wosr_kg.settings import Settings
+from wosr_kg.store.files.tables import Chunk, parse_number, read_table
+from wosr_kg.store.sparql import is_iri
+
+COLUMNS = ("resource", "concept", "label", "frequency", "request", "relevance", *Request._fields[1:])
+
+
+@dataclass(frozen=True)
+class Table:
+    path: Path
+    pairs: Pairs
+    labels: Mapping[str, str]  # by resource IRI
+    written: Mapping[str, str]  # what each minted IRI was in the table
+    notices: Sequence[Notice]
+
+
+def split_cell(cell: str) -> list[str]:
+    """The names in a cell that may hold several."""
+    return [name for part in cell.split("|") if (name := part.strip())]
+
+
+def renamed_columns(settings: Settings, names: Sequence[str]) -> dict[str, str]:
+    """The part of `--column` that concerns a table with these columns."""
+    for name in settings.column:
+        choose("column", name, dict.fromkeys(COLUMNS))
+    return {name: title for name, title in settings.column.items() if name in names}
+
+
+def read_annotations(path: Path, prefixes: Prefixes, settings: Settings) -> Table:
+    if not is_iri(settings.base):
+        raise UsageError(f"the base must be an absolute IRI, not {settings.base!r}")
+    resources, cells = Column(), Column()
+    labels: dict[str, str] = {}
+    frequencies: list[Frequencies] = []
+    required, optional = ("resource", "concept"), ("label", "frequency")
+    for chunk in read_table(path, required, optional, renamed=renamed_columns(settings, required + optional)):
+        names = chunk.columns["resource"]
+        resources.extend(names)
+        cells.extend(chunk.columns["concept"])
+        if "" in resources.numbers:
+            raise SourceError(f"{path}, line {chunk.lines[names.index('')]}: the resource is missing")
+        for name, label in dict.fromkeys(zip(names, chunk.columns.get("label", ()), strict=False)):
+            if label:
+                labels.setdefault(name, label)
+        if "frequency" in chunk.columns:
+            frequencies.append(_frequencies(path, chunk))
+
+    names = list(resources.numbers)
+    bare = resources.array()[cells.array() == cells.numbers[""]].tolist() if "" in cells.numbers else []
+    message = f"rows of {path.name} with no concept were left out"
+    iris = [prefixes.resource(name, settings.base) for name in names]
+    concepts, row, concept = _split_cells(cells)
+    frequency = np.concatenate(frequencies)[row] if frequencies else None
+    both = zip(names, iris, strict=True)
+    return Table(
+        path,
+        Pairs(iris, concepts, resources.array()[row], concept, frequency),
+        labels={iris[resources.numbers[name]]: label for name, label in labels.items()},
+        written={iri: name for name, iri in both if iri != name and iri.startswith(settings.base)},
+        notices=Notice.about("empty-annotation", message, map(names.__getitem__, bare), len(bare)),
+    )
+
+
+def _split_cells(cells: Column) -> tuple[list[str], Ids | slice, Ids]:
+    """The distinct concepts, and the row and the concept of each pair."""
+    if all(cell and "|" not in cell for cell in cells.numbers):
+        return list(cells.numbers), slice(None), cells.array()
+    names = Column()
+    lengths = np.zeros(len(cells.numbers), np.int32)
+    flat: list[str] = []
+    for number, cell in enumerate(cells.numbers):
+        parts = split_cell(cell)
+        lengths[number] = len(parts)
+        flat += parts
+    names.extend(flat)
+    cell_of_row = cells.array()
+    row = np.repeat(np.arange(len(cell_of_row), dtype=np.int32), lengths[cell_of_row])
+    shift = np.cumsum(lengths)[cell_of_row] - np.cumsum(lengths[cell_of_row])
+    return list(names.numbers), row, names.array()[np.arange(len(row)) + shift[row]]
+
+
+def _frequencies(path: Path, chunk: Chunk) -> Frequencies:
+    cells = chunk.columns["frequency"]
+    values = {}
+    for cell in dict.fromkeys(cells):
+        try:
+            values[cell] = parse_frequency(cell)
+        except ValueError as error:
+            raise SourceError(f"{path}, line {chunk.lines[cells.index(cell)]}: {error}") from error
+    return np.fromiter(map(values.__getitem__, cells), np.float32, len(cells))
+
+
+def parse_frequency(text: str) -> float:
+    """A share from 0 to 1, or NaN if it is not known. Raises ValueError."""
+    if text.lower() in ("", "-", "na", "n/a", "#n/a", "nan", "null", "none", "unknown"):
+        return math.nan
+    try:
+        if 0 <= (share := parse_number(text)) <= 1:
+            return share
+    except ValueError:
+        pass
+    raise ValueError(f"the frequency {text!r} is not a share from 0 to 1, such as 0.25, 25% or 1/4")

@@ -1,0 +1,85 @@
+"""A request in numbers, and its ranking. This is the part of a search that a cluster's workers run."""
+
+from collections.abc import Sequence
+from functools import cached_property, lru_cache
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+
+from wosr_kg.graph.links import closure, grouped
+from wosr_kg.index.snapshot import Snapshot
+from wosr_kg.model import Cut, Notice
+from wosr_kg.scoring.arrays import Floats, Ids, Mask
+from wosr_kg.scoring.scores import Scoring
+
+if TYPE_CHECKING:
+    from wosr_kg.scoring.matcher import Matcher
+
+Found = tuple[Ids, Floats]  # resources and their scores
+
+
+class Filters(NamedTuple):
+    types: tuple[int, ...]
+    require: tuple[int, ...]
+    without: tuple[int, ...]
+
+
+class Job(NamedTuple):
+    concepts: Sequence[int]  # distinct, in the order in which they were asked
+    scoring: Scoring
+    cut: Cut
+    notices: Sequence[Notice] = ()
+    filters: Filters | None = None
+    left_out: Sequence[int] = ()  # resources that the request was made from
+
+    def extended(self, concepts: Sequence[int], left_out: Sequence[int]) -> "Job":
+        return self._replace(
+            concepts=list(dict.fromkeys([*self.concepts, *concepts])), left_out=[*self.left_out, *left_out]
+        )
+
+
+class Ranker:
+    def __init__(self, snapshot: Snapshot) -> None:
+        self._snapshot = snapshot
+        self._allowed = lru_cache(8)(self._rows_passing)  # a batch tends to repeat its filters
+
+    @cached_property
+    def matcher(self) -> "Matcher":
+        """It brings Numba and SciPy with it, which building and saving an index do without."""
+        from wosr_kg.scoring.matcher import Matcher
+
+        return Matcher(self._snapshot.hierarchy, self._snapshot.weights, self._snapshot.collection)
+
+    def rank(self, job: Job) -> Found:
+        request, (top, threshold) = np.array(sorted(job.concepts), np.int32), job.cut
+        allowed = self._allowed(job.filters) if job.filters else None
+        resources, scores = self.matcher.top(
+            request, job.scoring, top and top + len(job.left_out), threshold, allowed
+        )
+        for own in job.left_out:
+            others = resources != own
+            resources, scores = resources[others], scores[others]
+        return (resources[:top], scores[:top]) if job.left_out else (resources, scores)
+
+    def rank_all(self, jobs: Sequence[Job]) -> list[Found]:
+        return list(map(self.rank, jobs))
+
+    def _rows_passing(self, filters: Filters) -> Mask:
+        from wosr_kg.scoring.walks import rows_at_or_below
+
+        hierarchy, collection, types = (
+            self._snapshot.hierarchy,
+            self._snapshot.collection,
+            self._snapshot.types,
+        )
+        allowed = np.full(len(collection.row), not filters.types)
+        if filters.types:
+            below = closure(
+                grouped(zip(types.parent.tolist(), types.child.tolist(), strict=True)), filters.types
+            )
+            allowed[collection.row[types.resource[np.isin(types.type, list(below))]]] = True
+        for concept in filters.require:
+            allowed &= rows_at_or_below(hierarchy, collection, concept)
+        for concept in filters.without:
+            allowed &= ~rows_at_or_below(hierarchy, collection, concept)
+        return allowed

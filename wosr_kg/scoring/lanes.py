@@ -1,0 +1,108 @@
+"""Sixteen bytes in one vector register, which Numba will not arrange for loops this short.
+
+These are LLVM's portable vector operations, so they compile for any processor. A table is a
+C-contiguous array that is LANES wide.
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic, models, register_model
+
+LANES = 16
+_BYTES = ir.VectorType(ir.IntType(8), LANES)
+_WORDS = ir.VectorType(ir.IntType(32), LANES)
+_FLOATS = ir.VectorType(ir.FloatType(), LANES)
+
+Operation = Callable[..., Any]
+
+
+class _Lanes(types.Type):  # type: ignore[misc]
+    pass
+
+
+_lanes = _Lanes("lanes")
+register_model(_Lanes)(lambda manager, kind: models.PrimitiveModel(manager, kind, _BYTES))
+
+
+def _operation(typed: Operation) -> Operation:
+    operation: Operation = intrinsic(typed)
+    return operation
+
+
+def _address(context: Any, builder: Any, kind: Any, table: Any, row: Any, vector: Any) -> Any:
+    data = context.make_array(kind)(context, builder, table).data
+    return builder.gep(builder.bitcast(data, vector.as_pointer()), [row])
+
+
+def _call(builder: Any, name: str, result: Any, *arguments: Any) -> Any:
+    kind = ir.FunctionType(result, [argument.type for argument in arguments])
+    return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), arguments)
+
+
+@_operation
+def load(typing: Any, table: Any, row: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.load(_address(context, builder, table, arguments[0], arguments[1], _BYTES), align=1)
+
+    return _lanes(table, types.intp), generate
+
+
+@_operation
+def store(typing: Any, table: Any, row: Any, lanes: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        builder.store(
+            arguments[2], _address(context, builder, table, arguments[0], arguments[1], _BYTES), align=1
+        )
+
+    return types.none(table, types.intp, _lanes), generate
+
+
+@_operation
+def greater(typing: Any, first: Any, second: Any) -> Any:
+    """The greater byte in each lane."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return _call(builder, "llvm.umax.v16i8", _BYTES, *arguments)
+
+    return _lanes(_lanes, _lanes), generate
+
+
+@_operation
+def greatest(typing: Any, lanes: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return _call(builder, "llvm.vector.reduce.umax.v16i8", _BYTES.element, *arguments)
+
+    return types.uint8(_lanes), generate
+
+
+@_operation
+def total(typing: Any, lanes: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        widened = builder.zext(arguments[0], _WORDS)
+        return _call(builder, "llvm.vector.reduce.add.v16i32", _WORDS.element, widened)
+
+    return types.int32(_lanes), generate
+
+
+@_operation
+def quotients(typing: Any, dividends: Any, divisors: Any, row: Any, extra: Any) -> Any:
+    """dividends[row] / (divisors[row] + extra), from float32 tables, rounded up to bytes of at most 255."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        above, below = (
+            builder.load(_address(context, builder, dividends, table, arguments[2], _FLOATS), align=4)
+            for table in arguments[:2]
+        )
+        first = builder.insert_element(_FLOATS(ir.Undefined), arguments[3], _WORDS.element(0))
+        spread = builder.shuffle_vector(first, first, _WORDS([0] * LANES))
+        quotient = builder.fdiv(above, builder.fadd(below, spread))
+        whole = builder.fptosi(_call(builder, "llvm.ceil.v16f32", _FLOATS, quotient), _WORDS)
+        # Clamping at both ends is what lets the processor narrow with one saturating instruction.
+        whole = _call(builder, "llvm.smax.v16i32", _WORDS, whole, _WORDS([0] * LANES))
+        return builder.trunc(_call(builder, "llvm.smin.v16i32", _WORDS, whole, _WORDS([255] * LANES)), _BYTES)
+
+    return _lanes(dividends, divisors, types.intp, types.float32), generate

@@ -1,0 +1,141 @@
+"""The one matcher behind live and indexed search: Numba narrows the field, and SciPy solves the rest."""
+
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+from scipy.optimize import linear_sum_assignment
+
+from wosr_kg.scoring import brackets
+from wosr_kg.scoring.arrays import DECIMALS, Floats, Ids, Mask
+from wosr_kg.scoring.collection import Collection
+from wosr_kg.scoring.contenders import find_contenders
+from wosr_kg.scoring.hierarchy import Hierarchy, Weights
+from wosr_kg.scoring.measures import Measure
+from wosr_kg.scoring.scan import bound_scores
+from wosr_kg.scoring.scores import Formula, Scoring
+from wosr_kg.scoring.walks import Lubs, find_lubs
+
+_CELLS_AT_ONCE = 1 << 22
+_REQUESTS_AT_ONCE = 256
+
+
+class Pair(NamedTuple):
+    requested: int
+    matched: int | None
+    lub: int | None = None
+    similarity: float = 0.0
+
+
+class Matcher:
+    """Scores requests, which are ascending arrays of distinct concepts. Threads may share it."""
+
+    def __init__(self, hierarchy: Hierarchy, weights: Weights, collection: Collection) -> None:
+        self.hierarchy, self.weights, self.collection = hierarchy, weights, collection
+        self._formulas: dict[tuple[Scoring, int], Formula] = {}
+
+    def top(
+        self, request: Ids, scoring: Scoring, top: int | None, threshold: float, allowed: Mask | None = None
+    ) -> tuple[Ids, Floats]:
+        """The best resources that score above `threshold`, with their scores. `allowed` masks rows."""
+        information, collection = self.weights.information, self.collection
+        top = len(collection.row) + 1 if top is None else min(top, len(collection.row) + 1)
+        lubs = find_lubs(self.hierarchy, self.weights, request)
+        formula = self._formula(scoring, len(request))
+        bounds = bound_scores(lubs, information, collection, formula)
+        if allowed is not None:
+            bounds *= allowed
+        rows, scores, upper = find_contenders(bounds, lubs, information, collection, formula, top, threshold)
+
+        unsolved = (scores != upper).nonzero()[0]
+        batch = top + 8
+        while len(unsolved) > batch:  # each batch raises the bar, which may rule the rest out
+            unsolved = unsolved[np.argsort(-upper[unsolved])]
+            first, rest = unsolved[:batch], unsolved[batch:]
+            scores[first] = self._assigned(lubs, formula, rows[first])
+            unsolved = rest[upper[rest] >= np.partition(scores, -top)[-top]]
+            batch *= 2
+        if len(unsolved):
+            scores[unsolved] = self._assigned(lubs, formula, rows[unsolved])
+
+        resources = collection.resource[rows]
+        order = np.lexsort((resources, -scores))[:top]
+        if len(order) and scores[order[-1]] <= threshold:
+            order = order[scores[order] > threshold]
+        return resources[order], scores[order]
+
+    def scores(self, request: Ids, scoring: Scoring, resources: Ids) -> Floats:
+        """The score of each of `resources`."""
+        lubs = find_lubs(self.hierarchy, self.weights, request)
+        formula = self._formula(scoring, len(request))
+        rows = self.collection.row[resources]
+        scores, upper = brackets.bracket_rows(lubs, self.weights.information, self.collection, formula, rows)
+        unsolved = (scores != upper).nonzero()[0]
+        if len(unsolved):
+            scores[unsolved] = self._assigned(lubs, formula, rows[unsolved])
+        return scores
+
+    def score_matrix(self, requests: Ids, resources: Ids, scoring: Scoring) -> Floats:
+        """The score of each of `resources` for the vector of each of `requests`."""
+        matrix = np.empty((len(requests), len(resources)))
+        for place, request in enumerate(requests.tolist()):
+            matrix[place] = self.scores(self.collection.concepts_of(request), scoring, resources)
+        return matrix
+
+    def similarities(self, rows: Ids, columns: Ids, measure: Measure) -> Floats:
+        """A matrix of the similarities of any concepts."""
+        matrix = np.empty((len(rows), len(columns)))
+        for start in range(0, len(columns), _REQUESTS_AT_ONCE):
+            part = slice(start, start + _REQUESTS_AT_ONCE)
+            lubs = find_lubs(self.hierarchy, self.weights, columns[part])
+            matrix[:, part] = brackets.similarities(lubs, self.weights.information, measure, rows)
+        return matrix
+
+    def lub(self, first: int, second: int) -> int:
+        lubs = find_lubs(self.hierarchy, self.weights, np.array([first], np.int32))
+        return int(self.weights.by_rank[lubs.rank[lubs.group[second], 0]])
+
+    def explain(self, request: Ids, scoring: Scoring, resources: Ids) -> list[list[Pair]]:
+        """For each resource, a pair for each request concept; then any that only the resource's side adds."""
+        lubs = find_lubs(self.hierarchy, self.weights, request)
+        return [self._pairs(lubs, scoring, self.collection.concepts_of(one)) for one in resources.tolist()]
+
+    def _pairs(self, lubs: Lubs, scoring: Scoring, concepts: Ids) -> list[Pair]:
+        matrix = brackets.similarities(lubs, self.weights.information, scoring.measure, concepts).T
+        matrix = matrix.round(12)  # so that equal pairings do not fall by the last bit of a quotient
+
+        def pair(place: int, line: int) -> Pair:
+            lub = self.weights.by_rank[lubs.rank[lubs.group[concepts[line]], place]]
+            similarity = round(float(matrix[place, line]), DECIMALS)
+            return Pair(int(lubs.request[place]), int(concepts[line]), int(lub), similarity)
+
+        if scoring.score.one_to_one:
+            chosen = dict(zip(*linear_sum_assignment(matrix, maximize=True), strict=True))
+        else:
+            chosen = dict(enumerate(matrix.argmax(axis=1)))
+        pairs = [
+            pair(place, chosen[place])
+            if place in chosen and matrix[place, chosen[place]]
+            else Pair(asked, None)
+            for place, asked in enumerate(lubs.request.tolist())
+        ]
+        if scoring.score.backward:
+            best = (pair(place, line) for line, place in enumerate(matrix.argmax(axis=0)))
+            pairs += [found for found in best if found.similarity and found not in pairs]
+        return pairs
+
+    def _formula(self, scoring: Scoring, size: int) -> Formula:
+        formula = self._formulas.get((scoring, size))
+        if formula is None:
+            formula = self._formulas[scoring, size] = scoring.formula(size, self.collection.sizes)
+        return formula
+
+    def _assigned(self, lubs: Lubs, formula: Formula, rows: Ids) -> Floats:
+        """The scores of rows whose best pairing only the Hungarian method can find."""
+        if len(rows) > 1 and len(rows) * len(lubs.request) * int(self.collection.sizes[-1]) > _CELLS_AT_ONCE:
+            return np.concatenate([self._assigned(lubs, formula, half) for half in np.array_split(rows, 2)])
+        information, collection = self.weights.information, self.collection
+        matrix, starts = brackets.stacked_similarities(lubs, information, collection, formula.measure, rows)
+        solved = [linear_sum_assignment(matrix[start:end], True) for start, end in pairwise(starts.tolist())]
+        lines, places = map(np.concatenate, zip(*solved, strict=True))
+        return brackets.paired_scores(matrix, starts, lines, places, collection, formula)
