@@ -1,6 +1,7 @@
 """Exact similarities, and close limits on a resource's score without solving its assignment."""
 
 import numpy as np
+from numpy.typing import NDArray
 
 from wosr_kg.scoring import measures
 from wosr_kg.scoring.arrays import DECIMALS, Floats, Ids, Offsets
@@ -12,17 +13,19 @@ from wosr_kg.scoring.walks import Lubs
 
 _similarity = helper(measures.similarity)
 _PRECISION = 10.0**DECIMALS
+_BEST, _SECOND, _CHOICE, _REGRET, _KEEPER = range(5)  # the lines of the space that a bracket works in
 _SAME_SUM = 1e-13  # two sums this close differ only by the order of their terms
+
+Room = tuple[Ids, Floats, Floats, Floats]
 
 
 @helper
 def _fill(matrix: Floats, line: int, concept: int, lubs: Lubs, information: Floats, measure: Measure) -> None:
     """Set one line of `matrix` to the similarities of `concept` and the request."""
     group, own = np.uint32(lubs.group[concept]), information[concept]
-    for place in range(len(lubs.request)):
-        asked = np.uint32(lubs.request[place])
-        lub = lubs.information[group, place]
-        matrix[line, place] = _similarity(measure, lub, information[asked], own, asked == concept)
+    for place in range(unsigned(len(lubs.request))):
+        same = lubs.request[place] == concept
+        matrix[line, place] = _similarity(measure, lubs.information[group, place], lubs.own[place], own, same)
 
 
 @kernel
@@ -35,54 +38,51 @@ def similarities(lubs: Lubs, information: Floats, measure: Measure, concepts: Id
 
 
 @helper
-def _pairing_limits(
-    cells: Floats, choosers: int, options: int, down: int, across: int, space: Floats
-) -> tuple[float, float, float]:
-    """Let each concept of one side choose its best match. Gives the sum of those, and a lower
-    and an upper limit on the best one-to-one sum.
+def _pairing_limits(matrix: Floats, options: int, choosers: int, space: Floats) -> tuple[float, float, float]:
+    """Let each column of a matrix choose its best line. Gives the sum of those, and a lower and an
+    upper limit on the best one-to-one sum.
 
-    Where several choose the same option, the one that would lose most keeps it. The others can
-    do no better than their second choice, and can at least have the best option that is free.
+    Where several choose the same line, the one that would lose most keeps it. The others can do
+    no better than their second choice, and can at least have the best line that is free.
     """
-    regret, keeper, choice = 0, options, 2 * options  # three arrays within `space`
-    for option in range(options):
-        space[regret + option] = -1.0
-    best_sum = upper = 0.0
+    for chooser in range(unsigned(choosers)):
+        space[_BEST, chooser] = space[_SECOND, chooser] = space[_CHOICE, chooser] = 0.0
+    for option in range(unsigned(options)):
+        space[_REGRET, option] = -1.0
+        for chooser in range(unsigned(choosers)):  # no branches, so that it is vectorised
+            value, best, second = matrix[option, chooser], space[_BEST, chooser], space[_SECOND, chooser]
+            lesser = best if value > best else value
+            space[_CHOICE, chooser] = max(space[_CHOICE, chooser], (value > best) * np.float64(option))
+            space[_SECOND, chooser] = lesser if lesser > second else second
+            space[_BEST, chooser] = value if value > best else best
+
+    best_sum = upper = lower = 0.0
     for chooser in range(choosers):
-        best, second, chosen = 0.0, 0.0, 0
-        for option in range(options):
-            value = cells[unsigned(chooser * down + option * across)]
-            second = max(second, min(best, value))
-            chosen = option if value > best else chosen
-            best = max(best, value)
+        best, second, chosen = space[_BEST, chooser], space[_SECOND, chooser], int(space[_CHOICE, chooser])
         best_sum += best
         upper += second
-        space[choice + chooser] = chosen if best else -1
-        if best and best - second > space[regret + chosen]:
-            upper += best - second - max(space[regret + chosen], 0.0)
-            space[regret + chosen], space[keeper + chosen] = best - second, chooser
+        if best and best - second > space[_REGRET, chosen]:
+            upper += best - second - max(space[_REGRET, chosen], 0.0)
+            space[_REGRET, chosen], space[_KEEPER, chosen] = best - second, chooser
 
-    lower = 0.0
-    for chooser in range(choosers):
-        chosen = int(space[choice + chooser])
-        if chosen >= 0 and space[keeper + chosen] == chooser:
-            lower += cells[chooser * down + chosen * across]
-        elif chosen >= 0:
+    for chooser in range(unsigned(choosers)):
+        best, chosen = space[_BEST, chooser], int(space[_CHOICE, chooser])
+        if best and space[_KEEPER, chosen] != chooser:
             best = 0.0
-            for option in range(options):
-                value = cells[unsigned(chooser * down + option * across)]
-                if value > best and space[unsigned(regret + option)] < 0:
-                    best, chosen = value, option
-            lower += best
-            space[regret + chosen] = 0.0
+            for option in range(unsigned(options)):
+                if matrix[option, chooser] > best and space[_REGRET, option] < 0:
+                    best, chosen = matrix[option, chooser], signed(option)
+            space[_REGRET, chosen] = 0.0
+        lower += best
     return best_sum, lower, upper
 
 
 @helper
-def workspace(lubs: Lubs, collection: Collection) -> tuple[Floats, Floats]:
+def workspace(lubs: Lubs, collection: Collection) -> Room:
     """Room for `bracket`, made once for all rows."""
-    longest = collection.sizes[-1] if len(collection.sizes) else 0
-    return np.empty((longest, len(lubs.request))), np.empty(3 * max(longest, len(lubs.request)))
+    longest, asked = collection.sizes[-1] if len(collection.sizes) else 0, len(lubs.request)
+    space = np.empty((_KEEPER + 1, max(longest, asked)))
+    return np.empty(longest, np.int32), np.empty((longest, asked)), np.empty((asked, longest)), space
 
 
 @helper
@@ -91,7 +91,7 @@ def rounded(score: float) -> float:
 
 
 @helper
-def _score(forward: float, backward: float, size: int, collection: Collection, formula: Formula) -> float:
+def score_of(forward: float, backward: float, size: int, collection: Collection, formula: Formula) -> float:
     index = place_of(collection.sizes, size)
     factors = formula.factors
     return rounded(
@@ -100,37 +100,49 @@ def _score(forward: float, backward: float, size: int, collection: Collection, f
 
 
 @helper
+def list_concepts(collection: Collection, row: int, wanted: NDArray[np.uint8], found: Ids) -> int:
+    """Put the concepts of a row for which `wanted` is not 0 into `found`, and count them."""
+    first, count = collection.starts[row], 0
+    for line in range(collection.starts[row + 1] - first):
+        found[count] = collection.concept[collection.columns[first + line]]
+        count += wanted[line] > 0
+    return count
+
+
+@helper
 def bracket(
-    row: int,
+    size: int,
+    listed: int,
     lubs: Lubs,
     information: Floats,
     collection: Collection,
     formula: Formula,
-    room: tuple[Floats, Floats],
+    room: Room,
 ) -> tuple[float, float]:
-    """The least and the most that a row can score. They are equal unless an assignment must be solved."""
-    matrix, space = room
-    first, asked = collection.starts[row], len(lubs.request)
-    size = collection.starts[row + 1] - first
-    for line in range(size):
-        concept = collection.concept[collection.columns[first + line]]
-        _fill(matrix, unsigned(line), concept, lubs, information, formula.measure)
+    """The least and the most that a row can score. They are equal unless an assignment must be solved.
 
-    cells = matrix.reshape(matrix.size)
-    forward = backward = lower = 0.0
-    upper = np.inf
-    for turn in range(2):  # the smaller side chooses first: it has fewer clashes, and often settles it
-        by_request = (asked <= size) != turn
-        shape = (asked, size, 1, asked) if by_request else (size, asked, asked, 1)
-        best_sum, least, most = _pairing_limits(cells, shape[0], shape[1], shape[2], shape[3], space)
-        forward, backward = (best_sum, backward) if by_request else (forward, best_sum)
+    The room lists all `size` concepts of the row, or at least each best and second best match.
+    """
+    concepts, matrix, transposed, space = room
+    asked = len(lubs.request)
+    for line in range(listed):
+        _fill(matrix, unsigned(line), concepts[line], lubs, information, formula.measure)
+
+    forward, lower, upper = _pairing_limits(matrix, listed, asked, space)
+    backward = 0.0
+    # The resource's side has more to say only if its concepts are too few to go round.
+    crowded = upper - lower > _SAME_SUM * upper and listed == size
+    if crowded if formula.one_to_one else formula.factors[0, 1]:
+        for line in range(unsigned(size)):
+            for place in range(unsigned(asked)):
+                transposed[place, line] = matrix[line, place]
+        backward, least, most = _pairing_limits(transposed, asked, size, space)
         lower, upper = max(lower, least), min(upper, most)
-        if formula.one_to_one and upper - lower <= _SAME_SUM * upper:
-            upper = lower
-            break
     if not formula.one_to_one:
         lower = upper = forward
-    return _score(lower, backward, size, collection, formula), _score(
+    elif upper - lower <= _SAME_SUM * upper:
+        upper = lower
+    return score_of(lower, backward, size, collection, formula), score_of(
         upper, backward, size, collection, formula
     )
 
@@ -140,11 +152,11 @@ def bracket_rows(
     lubs: Lubs, information: Floats, collection: Collection, formula: Formula, rows: Ids
 ) -> tuple[Floats, Floats]:
     room = workspace(lubs, collection)
+    everything = np.ones(len(room[0]), np.uint8)
     lower, upper = np.empty(len(rows)), np.empty(len(rows))
     for index in range(len(rows)):
-        lower[index], upper[index] = bracket(
-            signed(rows[index]), lubs, information, collection, formula, room
-        )
+        size = list_concepts(collection, signed(rows[index]), everything, room[0])
+        lower[index], upper[index] = bracket(size, size, lubs, information, collection, formula, room)
     return lower, upper
 
 
@@ -176,5 +188,5 @@ def paired_scores(
         for _ in range(min(size, matrix.shape[1])):
             paired += matrix[starts[index] + lines[pair], places[pair]]
             pair += 1
-        scores[index] = _score(paired, 0.0, size, collection, formula)
+        scores[index] = score_of(paired, 0.0, size, collection, formula)
     return scores

@@ -4,13 +4,14 @@ import heapq
 
 import numpy as np
 
-from wosr_kg.scoring.arrays import Floats, Ids
-from wosr_kg.scoring.brackets import bracket, rounded, workspace
+from wosr_kg.scoring.arrays import Floats, Ids, Mask
+from wosr_kg.scoring.brackets import Room, bracket, list_concepts, rounded, score_of, workspace
 from wosr_kg.scoring.collection import Collection
 from wosr_kg.scoring.compiled import helper, kernel, signed, unsigned
-from wosr_kg.scoring.scan import Singles
+from wosr_kg.scoring.hierarchy import Hierarchy, Weights
+from wosr_kg.scoring.scan import Bytes, Scan, Singles, bound_scores, pairing_bound
 from wosr_kg.scoring.scores import Formula
-from wosr_kg.scoring.walks import Lubs
+from wosr_kg.scoring.walks import Lubs, find_lubs
 
 _CHUNK = 64
 
@@ -49,9 +50,35 @@ def _promising(bounds: Singles, peaks: Singles, top: int) -> float:
     return best[0][0]
 
 
-@kernel
-def find_contenders(
-    bounds: Singles,
+@helper
+def _narrow(
+    row: int,
+    bar: float,
+    scan: Scan,
+    leads: Bytes,
+    lubs: Lubs,
+    information: Floats,
+    collection: Collection,
+    formula: Formula,
+    room: Room,
+) -> tuple[float, float]:
+    """A row's bracket, unless bytes alone show that it is below `bar`."""
+    size = collection.starts[row + 1] - collection.starts[row]
+    paired = score_of(
+        pairing_bound(scan.tables, collection, row, leads) * scan.unit, 0.0, size, collection, formula
+    )
+    if formula.one_to_one and paired < bar:
+        return 0.0, 0.0
+    # Where many request concepts want the same few, third choices and the resource's side matter too.
+    if size <= len(lubs.request) or formula.factors[0, 1] or paired < 0.98 * scan.bounds[row]:
+        leads[0, :size] = 1
+    listed = list_concepts(collection, row, leads[0], room[0])
+    return bracket(size, listed, lubs, information, collection, formula, room)
+
+
+@helper
+def _contenders(
+    scan: Scan,
     lubs: Lubs,
     information: Floats,
     collection: Collection,
@@ -63,7 +90,8 @@ def find_contenders(
 
     The most promising rows are bracketed first. Their lower limits set a bar that few others reach.
     """
-    room = workspace(lubs, collection)
+    bounds, room = scan.bounds, workspace(lubs, collection)
+    leads = np.empty((2, len(room[0])), np.uint8)
     peaks = _chunk_peaks(bounds)
     split = _promising(bounds, peaks, top) if top < len(bounds) else 0.0
     # Entries are (score, -resource), so that the greater one wins. No resource ties with the first bar.
@@ -83,7 +111,7 @@ def find_contenders(
                 tie = -signed(collection.resource[row])
                 if formula.measure.at_most_one and (1.0, tie) < bar:
                     continue
-                least, most = bracket(row, lubs, information, collection, formula, room)
+                least, most = _narrow(row, bar[0], scan, leads, lubs, information, collection, formula, room)
                 if (most, tie) > bar:
                     rows[count], lower[count], upper[count] = row, least, most
                     count += 1
@@ -96,3 +124,23 @@ def find_contenders(
         rows[kept], lower[kept], upper[kept] = rows[index], lower[index], upper[index]
         kept += (upper[index], -signed(collection.resource[rows[index]])) >= bar
     return rows[:kept], lower[:kept], upper[:kept]
+
+
+@kernel
+def find_contenders(
+    hierarchy: Hierarchy,
+    weights: Weights,
+    collection: Collection,
+    formula: Formula,
+    request: Ids,
+    top: int,
+    threshold: float,
+    allowed: Mask,
+) -> tuple[Lubs, Ids, Floats, Floats]:
+    """From a request to its contenders in one call. `allowed` masks rows, unless it is empty."""
+    lubs = find_lubs(hierarchy, weights, request)
+    scan = bound_scores(lubs, weights.information, collection, formula)
+    for row in range(len(allowed)):
+        scan.bounds[row] *= allowed[row]
+    rows, lower, upper = _contenders(scan, lubs, weights.information, collection, formula, top, threshold)
+    return lubs, rows, lower, upper

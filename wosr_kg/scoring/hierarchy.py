@@ -27,7 +27,9 @@ class Hierarchy(NamedTuple):
         counts = np.fromiter(map(len, parents), np.int64, len(parents))
         flat = np.fromiter(chain.from_iterable(parents), np.int32)
         children = np.repeat(np.arange(len(parents), dtype=np.int32), counts)
-        downwards = np.argsort(depths[children], kind="stable")
+        # Within a depth, every first parent comes before the others: the pass down then branches predictably.
+        further = np.diff(children, prepend=-1) == 0
+        downwards = np.lexsort((further, depths[children]))
         return cls(offsets(counts), flat, depths, children[downwards], flat[downwards])
 
     @property

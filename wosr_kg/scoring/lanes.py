@@ -38,6 +38,11 @@ def _address(context: Any, builder: Any, kind: Any, table: Any, row: Any, vector
     return builder.gep(builder.bitcast(data, vector.as_pointer()), [row])
 
 
+def _spread(builder: Any, vector: Any, value: Any) -> Any:
+    first = builder.insert_element(vector(ir.Undefined), value, _WORDS.element(0))
+    return builder.shuffle_vector(first, first, _WORDS([0] * LANES))
+
+
 def _call(builder: Any, name: str, result: Any, *arguments: Any) -> Any:
     kind = ir.FunctionType(result, [argument.type for argument in arguments])
     return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), arguments)
@@ -61,14 +66,26 @@ def store(typing: Any, table: Any, row: Any, lanes: Any) -> Any:
     return types.none(table, types.intp, _lanes), generate
 
 
+def _by_lane(name: str) -> Operation:
+    def typed(typing: Any, first: Any, second: Any) -> Any:
+        def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+            return _call(builder, f"llvm.{name}.v16i8", _BYTES, *arguments)
+
+        return _lanes(_lanes, _lanes), generate
+
+    return _operation(typed)
+
+
+greater, lesser = _by_lane("umax"), _by_lane("umin")
+excess = _by_lane("usub.sat")  # the first less the second, or 0
+
+
 @_operation
-def greater(typing: Any, first: Any, second: Any) -> Any:
-    """The greater byte in each lane."""
-
+def filled(typing: Any, byte: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return _call(builder, "llvm.umax.v16i8", _BYTES, *arguments)
+        return _spread(builder, _BYTES, arguments[0])
 
-    return _lanes(_lanes, _lanes), generate
+    return _lanes(types.uint8), generate
 
 
 @_operation
@@ -97,9 +114,7 @@ def quotients(typing: Any, dividends: Any, divisors: Any, row: Any, extra: Any) 
             builder.load(_address(context, builder, dividends, table, arguments[2], _FLOATS), align=4)
             for table in arguments[:2]
         )
-        first = builder.insert_element(_FLOATS(ir.Undefined), arguments[3], _WORDS.element(0))
-        spread = builder.shuffle_vector(first, first, _WORDS([0] * LANES))
-        quotient = builder.fdiv(above, builder.fadd(below, spread))
+        quotient = builder.fdiv(above, builder.fadd(below, _spread(builder, _FLOATS, arguments[3])))
         whole = builder.fptosi(_call(builder, "llvm.ceil.v16f32", _FLOATS, quotient), _WORDS)
         # Clamping at both ends is what lets the processor narrow with one saturating instruction.
         whole = _call(builder, "llvm.smax.v16i32", _WORDS, whole, _WORDS([0] * LANES))

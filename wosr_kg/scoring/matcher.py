@@ -12,12 +12,12 @@ from wosr_kg.scoring.collection import Collection
 from wosr_kg.scoring.contenders import find_contenders
 from wosr_kg.scoring.hierarchy import Hierarchy, Weights
 from wosr_kg.scoring.measures import Measure
-from wosr_kg.scoring.scan import bound_scores
 from wosr_kg.scoring.scores import Formula, Scoring
 from wosr_kg.scoring.walks import Lubs, find_lubs
 
 _CELLS_AT_ONCE = 1 << 22
 _REQUESTS_AT_ONCE = 256
+_EVERY_ROW = np.empty(0, np.bool_)
 
 
 class Pair(NamedTuple):
@@ -38,23 +38,21 @@ class Matcher:
         self, request: Ids, scoring: Scoring, top: int | None, threshold: float, allowed: Mask | None = None
     ) -> tuple[Ids, Floats]:
         """The best resources that score above `threshold`, with their scores. `allowed` masks rows."""
-        information, collection = self.weights.information, self.collection
+        collection, formula = self.collection, self._formula(scoring, len(request))
         top = len(collection.row) + 1 if top is None else min(top, len(collection.row) + 1)
-        lubs = find_lubs(self.hierarchy, self.weights, request)
-        formula = self._formula(scoring, len(request))
-        bounds = bound_scores(lubs, information, collection, formula)
-        if allowed is not None:
-            bounds *= allowed
-        rows, scores, upper = find_contenders(bounds, lubs, information, collection, formula, top, threshold)
+        allowed = _EVERY_ROW if allowed is None else allowed
+        lubs, rows, scores, upper = find_contenders(
+            self.hierarchy, self.weights, collection, formula, request, top, float(threshold), allowed
+        )
 
         unsolved = (scores != upper).nonzero()[0]
-        batch = top + 8
-        while len(unsolved) > batch:  # each batch raises the bar, which may rule the rest out
+        batch = top
+        while len(unsolved) > batch + 2:  # each batch raises the bar, which may rule the rest out
             unsolved = unsolved[np.argsort(-upper[unsolved])]
             first, rest = unsolved[:batch], unsolved[batch:]
             scores[first] = self._assigned(lubs, formula, rows[first])
             unsolved = rest[upper[rest] >= np.partition(scores, -top)[-top]]
-            batch *= 2
+            batch = max(len(unsolved) // 4, 4)
         if len(unsolved):
             scores[unsolved] = self._assigned(lubs, formula, rows[unsolved])
 

@@ -30,7 +30,6 @@ IDENTITY = Measure(floor=1.0)
 
 def similarity(measure: Measure, lub: float, first: float, second: float, same: bool) -> float:
     """From the three ICs. Distinct concepts with no information have a Lin of 0."""
-    if same and measure.at_most_one:
-        return 1.0
     divisor = measure.floor + measure.own * (first + second) - measure.relief * lub
-    return (measure.base + measure.gain * lub) / max(divisor, 1e-300)
+    quotient = (measure.base + measure.gain * lub) / (divisor + 1e-300)
+    return 1.0 if same & measure.at_most_one else quotient

@@ -1,31 +1,39 @@
 """A quick upper bound on every resource's score, from similarities rounded up to one byte."""
 
+from typing import NamedTuple
+
 import numpy as np
 from numpy.typing import NDArray
 
 from wosr_kg.scoring import lanes
 from wosr_kg.scoring.arrays import Floats
 from wosr_kg.scoring.collection import Collection
-from wosr_kg.scoring.compiled import helper, kernel, place_of, unsigned
+from wosr_kg.scoring.compiled import helper, place_of, unsigned
 from wosr_kg.scoring.lanes import LANES
 from wosr_kg.scoring.measures import Measure
 from wosr_kg.scoring.scores import Formula
 from wosr_kg.scoring.walks import Lubs
 
 Bytes = NDArray[np.uint8]
+Tables = Bytes  # [block of the request, column, lane]
 Singles = NDArray[np.float32]
 
 # Single precision errs by 1e-7. Leaning every term this far keeps a bound on the safe side.
 _LEAN = 1e-6
+_ROUNDING = 3  # bytes this far apart are in the same order as the similarities behind them
+
+
+class Scan(NamedTuple):
+    bounds: Singles  # no row scores above its bound
+    tables: Tables
+    unit: float  # the similarity that a byte of 1 stands for
 
 
 @helper
-def _byte_value(lubs: Lubs, information: Floats, measure: Measure) -> float:
-    """The similarity that a byte of 1 stands for."""
+def _byte_value(lubs: Lubs, measure: Measure) -> float:
     ceiling = 1.0
-    if not measure.at_most_one:
-        for concept in lubs.request:
-            ceiling = max(ceiling, information[concept])
+    for place in range(0 if measure.at_most_one else len(lubs.own)):
+        ceiling = max(ceiling, lubs.own[place])
     return ceiling / 255
 
 
@@ -34,12 +42,12 @@ def _fill(
     table: Bytes, first: int, lubs: Lubs, information: Floats, collection: Collection, measure: Measure
 ) -> None:
     """For each column, its similarity to the LANES request concepts that start at `first`."""
-    scale = (1 + _LEAN) / _byte_value(lubs, information, measure)
+    scale = (1 + _LEAN) / _byte_value(lubs, measure)
     width = min(LANES, len(lubs.request) - first)
     dividends = np.zeros((len(lubs.rank), LANES), np.float32)
     divisors = np.ones((len(lubs.rank), LANES), np.float32)
     for lane in range(width):
-        own = measure.floor + measure.own * information[lubs.request[first + lane]]
+        own = measure.floor + measure.own * lubs.own[first + lane]
         for group in range(len(lubs.rank)):
             lub = lubs.information[group, first + lane]
             divisor = own - measure.relief * lub
@@ -75,34 +83,75 @@ def _add_best_matches(sums: Singles, table: Bytes, collection: Collection) -> No
 
 
 @helper
+def _column_peaks(tables: Tables) -> Bytes:
+    peaks = np.zeros(tables.shape[1], np.uint8)
+    for block in range(len(tables)):
+        for column in range(len(peaks)):
+            peaks[column] = max(
+                peaks[column], lanes.greatest(lanes.load(tables, block * len(peaks) + column))
+            )
+    return peaks
+
+
+@helper
 def _backward_bytes(peaks: Bytes, collection: Collection, row: int) -> int:
     """A bound from the resource's side: the sum of each of its concepts' best byte."""
     total = 0
-    for entry in range(collection.starts[row], collection.starts[row + 1]):
-        total += lanes.greatest(lanes.load(peaks, collection.columns[unsigned(entry)]))
+    for entry in range(unsigned(collection.starts[row]), unsigned(collection.starts[row + 1])):
+        total += peaks[np.uint32(collection.columns[entry])]
     return total
 
 
-@kernel
-def bound_scores(lubs: Lubs, information: Floats, collection: Collection, formula: Formula) -> Singles:
-    """No row scores above its bound."""
+@helper
+def pairing_bound(tables: Tables, collection: Collection, row: int, leads: Bytes) -> int:
+    """A bound in bytes that allows for clashes: every request concept is given its second best match,
+    and each resource concept can lift only one of them above that.
+
+    `leads` has two lines. The first is left 0 for each concept that is nobody's best or second best.
+    """
+    first, size = (
+        unsigned(collection.starts[row]),
+        unsigned(collection.starts[row + 1] - collection.starts[row]),
+    )
+    total = 0
+    for block in range(len(tables)):
+        start = block * tables.shape[1]
+        best = second = lanes.filled(0)
+        for line in range(size):
+            own = lanes.load(tables, start + collection.columns[first + line])
+            best, second = lanes.greater(best, own), lanes.greater(second, lanes.lesser(best, own))
+        total += lanes.total(second)
+        floor = lanes.excess(second, lanes.filled(_ROUNDING))
+        for line in range(size):
+            own = lanes.load(tables, start + collection.columns[first + line])
+            lift, lead = lanes.greatest(lanes.excess(own, second)), lanes.greatest(lanes.excess(own, floor))
+            leads[0, line] = max(leads[0, line], lead) if block else lead
+            leads[1, line] = max(leads[1, line], lift) if block else lift
+    for line in range(size):
+        total += leads[1, line]
+    return total
+
+
+@helper
+def bound_scores(lubs: Lubs, information: Floats, collection: Collection, formula: Formula) -> Scan:
     measure, factors, one_to_one = formula
     bounds = np.zeros(len(collection.row), np.float32)
-    peaks = np.empty((len(collection.concept), LANES), np.uint8)
-    spare = np.empty((len(peaks) if len(lubs.request) > LANES else 0, LANES), np.uint8)
-    for first in range(0, len(lubs.request), LANES):
-        table = spare if first else peaks
-        _fill(table, first, lubs, information, collection, measure)
-        _add_best_matches(bounds, table, collection)
-        for column in range(len(peaks) if first else 0):
-            lanes.store(peaks, column, lanes.greater(lanes.load(peaks, column), lanes.load(table, column)))
+    tables = np.empty(((len(lubs.request) + LANES - 1) // LANES, len(collection.concept), LANES), np.uint8)
+    for block in range(len(tables)):
+        _fill(tables[block], block * LANES, lubs, information, collection, measure)
+        _add_best_matches(bounds, tables[block], collection)
 
-    unit = _byte_value(lubs, information, measure) * (1 + _LEAN)
+    unit = _byte_value(lubs, measure) * (1 + _LEAN)
+    # A request much longer than a resource leaves most of its best matches unpaired.
+    short = len(lubs.request) // 2 if one_to_one else 0
+    shorter_rows = collection.size_starts[place_of(collection.sizes, short + 1)]
+    if 4 * collection.starts[shorter_rows] < len(collection.columns):
+        short = 0  # too few to repay the pass over the columns
+    peaks = _column_peaks(tables[: len(tables) if short or (len(factors) and factors[0, 1]) else 0])
     for index in range(len(collection.sizes)):
         size, first = collection.sizes[index], collection.size_starts[index]
         rows = bounds[first : collection.size_starts[index + 1]]
-        # A request much longer than the resource leaves most of its best matches unpaired.
-        if one_to_one and 2 * size <= len(lubs.request):
+        if size <= short:
             for row in range(len(rows)):
                 rows[row] = min(rows[row], _backward_bytes(peaks, collection, first + row))
         forward, overlap = np.float32(factors[index, 0] * unit), np.float32(factors[index, 2] * unit)
@@ -110,4 +159,4 @@ def bound_scores(lubs: Lubs, information: Floats, collection: Collection, formul
             rows[row] = forward * rows[row] / (np.float32(1) - overlap * rows[row])
         for row in range(len(rows) if factors[index, 1] else 0):
             rows[row] += factors[index, 1] * unit * _backward_bytes(peaks, collection, first + row)
-    return bounds
+    return Scan(bounds, tables, unit)

@@ -21,6 +21,7 @@ class Lubs(NamedTuple):
     """
 
     request: Ids
+    own: Floats  # the IC of each of those
     group: Ids  # of each concept
     rank: Ids  # [group, place in the request]: the rank of the lub
     information: Floats  # [group, place in the request]: its IC
@@ -79,13 +80,16 @@ def find_lubs(hierarchy: Hierarchy, weights: Weights, request: Ids) -> Lubs:
         for index in range(_climb(hierarchy, request[place], seen, place + 1, found, signed(0))):
             rank[group[found[index]], place] = weights.rank[found[index]]
 
-    # Remembering recent joins leaves the loop with no branch that the processor cannot predict.
+    # The same two groups meet again and again, so recent joins are remembered.
     joined = np.zeros(_JOINS_KEPT, np.int64)
     result = np.zeros(_JOINS_KEPT, np.int32)
     for edge in range(len(hierarchy.edge_child)):
         child = np.uint32(hierarchy.edge_child[edge])
         own = signed(group[child])
         inherited = signed(group[np.uint32(hierarchy.edge_parent[edge])])
+        if not own:
+            group[child] = inherited
+            continue
         key = own << 32 | inherited
         slot = (own * 167 + inherited) & (_JOINS_KEPT - 1)
         if joined[slot] != key:
@@ -98,7 +102,10 @@ def find_lubs(hierarchy: Hierarchy, weights: Weights, request: Ids) -> Lubs:
     for index in range(groups):
         for place in range(width):
             information[index, place] = weights.information[weights.by_rank[rank[index, place]]]
-    return Lubs(request, group, rank[:groups], information)
+    own_information = np.empty(width)
+    for place in range(width):
+        own_information[place] = weights.information[request[place]]
+    return Lubs(request, own_information, group, rank[:groups], information)
 
 
 @kernel
