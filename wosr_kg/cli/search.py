@@ -5,8 +5,11 @@ from typing import Annotated, Literal
 
 import typer
 
+from wosr_kg import terms
 from wosr_kg.cli.display import tell
 from wosr_kg.cli.options import CUT, MEASURE, REQUEST, SCORING, SOURCES, Explain, Given, taking
+from wosr_kg.cli.terms.options import ModelFile, finding
+from wosr_kg.errors import UsageError
 from wosr_kg.formats.answers import lub_as, results_as
 
 Format = Annotated[
@@ -23,9 +26,19 @@ def search(
     ] = None,
     explain: Explain = False,
     form: Format = "table",
+    corpus: Annotated[
+        str | None, typer.Option(metavar="DIR", help="Map unknown words to concepts through this corpus.")
+    ] = None,
+    model: ModelFile = None,
 ) -> None:
     """Rank resources by how near their concepts are to these."""
-    results = given.open().search(concepts or (), **given.search)
+    if corpus is not None:
+        with finding(corpus, model) as finder:
+            results = terms.search(given.open(), finder, concepts or (), **given.search)
+    elif model is not None:
+        raise UsageError("--model goes with --corpus; the model of the weights is chosen with --weights")
+    else:
+        results = given.open().search(concepts or (), **given.search)
     tell(results.notices)
     sys.stdout.write(results_as(form, results, explain=explain))
 

@@ -1,0 +1,70 @@
+"""The options that the `terms` commands share."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from wosr_kg import terms
+from wosr_kg.cli.display import tell
+from wosr_kg.cli.options import Given
+from wosr_kg.disk import refuse_overwriting
+from wosr_kg.errors import OutputError
+from wosr_kg.terms.records import RemoteLimits
+
+if TYPE_CHECKING:
+    from wosr_kg.terms.corpus import Corpus
+
+_REMOTE = "A remote corpus"
+
+CorpusName = Annotated[
+    str, typer.Option("--corpus", metavar="DIR", help="An index folder, opensearch:URL/NAME or searxng:URL.")
+]
+ModelFile = Annotated[
+    Path | None,
+    typer.Option("--model", metavar="MODEL", help="From `terms learn`, in the place of the English one."),
+]
+Rate = Annotated[
+    float | None,
+    typer.Option(metavar="N", help="Requests a second (SearXNG 1, OpenSearch 200).", rich_help_panel=_REMOTE),
+]
+Budget = Annotated[
+    int | None,
+    typer.Option(
+        metavar="N", help="Requests in all (SearXNG 1,000, OpenSearch 200,000).", rich_help_panel=_REMOTE
+    ),
+]
+Cache = Annotated[
+    str | None,
+    typer.Option(
+        metavar="FILE", help="Keep the answers here, so that a stopped run resumes.", rich_help_panel=_REMOTE
+    ),
+]
+
+
+def opened(corpus: str, limits: RemoteLimits | None = None) -> "Corpus":
+    return terms.open_corpus(corpus, limits=limits, announce=lambda notice: tell([notice]))
+
+
+@contextmanager
+def finding(corpus: str, model: Path | None, limits: RemoteLimits | None = None) -> Iterator["terms.Finder"]:
+    with opened(corpus, limits) as source:
+        yield terms.Finder(source, None if model is None else terms.Model.load(model))
+
+
+def reads_sources(given: Given, *, has_other_input: bool) -> bool:
+    """The sources in wosr.toml are a default, which other input overrides."""
+    from wosr_kg.settings import NamedByFile
+
+    return any(not (has_other_input and isinstance(source, NamedByFile)) for source in given.sources)
+
+
+def check_output(path: Path, inputs: list[object]) -> None:
+    """Before minutes of work, not after."""
+    refuse_overwriting(path, inputs)
+    if path.is_dir() or not path.resolve().parent.is_dir():
+        raise OutputError(
+            f"cannot write {path}: {'it is a folder' if path.is_dir() else 'its folder does not exist'}"
+        )

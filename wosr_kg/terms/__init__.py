@@ -1,0 +1,62 @@
+"""Related terms from text, and an ontology that grows from them. It needs the `terms` extra.
+
+with terms.open_corpus("corpus") as corpus:
+    for found in terms.Finder(corpus).find("kestrel", "hypernym"):
+        print(found.related, found.score, found.evidence.snippet)
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from wosr_kg.terms.corpus import index_corpus, open_corpus
+    from wosr_kg.terms.evaluation import evaluate
+    from wosr_kg.terms.finder import Finder
+    from wosr_kg.terms.growth.applying import apply
+    from wosr_kg.terms.growth.ontology import ontology_pairs
+    from wosr_kg.terms.growth.placement import propose
+    from wosr_kg.terms.growth.review import write_proposals
+    from wosr_kg.terms.growth.substitution import search
+    from wosr_kg.terms.learning import learn
+    from wosr_kg.terms.model import Model
+    from wosr_kg.terms.pairs import read_pairs
+    from wosr_kg.terms.records import RemoteLimits
+
+__all__ = [
+    "Finder",
+    "Model",
+    "RemoteLimits",
+    "apply",
+    "evaluate",
+    "index_corpus",
+    "learn",
+    "ontology_pairs",
+    "open_corpus",
+    "propose",
+    "read_pairs",
+    "search",
+    "write_proposals",
+]
+
+# Each name's module is loaded on first use, so that the command line starts quickly.
+_MODULES = {
+    "Finder": "finder",
+    "Model": "model",
+    "RemoteLimits": "records",
+    "apply": "growth.applying",
+    "evaluate": "evaluation",
+    "index_corpus": "corpus",
+    "learn": "learning",
+    "ontology_pairs": "growth.ontology",
+    "open_corpus": "corpus",
+    "propose": "growth.placement",
+    "read_pairs": "pairs",
+    "search": "growth.substitution",
+    "write_proposals": "growth.review",
+}
+
+
+def __getattr__(name: str) -> object:
+    if name not in _MODULES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_MODULES[name]}"), name)

@@ -1,0 +1,60 @@
+"""The texts in a store, or in RDF and OBO files, as a corpus."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+
+from wosr_kg import progress
+from wosr_kg.api.graph import Graph
+from wosr_kg.errors import UsageError
+from wosr_kg.graph.labels import Labels
+from wosr_kg.graph.sources import View
+from wosr_kg.graph.terms import is_blank
+from wosr_kg.index.search import Index
+from wosr_kg.store.embedded import MemoryStore
+from wosr_kg.store.files.documents import load_documents
+from wosr_kg.store.protocol import Row
+from wosr_kg.store.sparql import is_iri, query
+from wosr_kg.terms.growth.ontology import as_words
+from wosr_kg.terms.text import Passage, passages
+from wosr_kg.vocabulary import OBO, PROV, RDFS, SKOS, WOSR
+
+# Their texts seldom repeat the name of what they define, so it is put in front, as in a dictionary.
+_DEFINING = (SKOS + "definition", OBO + "IAO_0000115", RDFS + "comment")
+
+
+def literal_passages(graph: Graph | Index) -> Iterator[Passage]:
+    """Texts in the languages that the settings name, or else in English or in none."""
+    if isinstance(graph, Index):
+        raise UsageError("a saved index keeps no texts; name the sources that it was made from")
+    sources = graph.sources
+    # Search reads an OBO file without its definitions, which are what is wanted here.
+    files = MemoryStore()
+    load_documents(sources.documents, files.oxigraph, descriptions=True)
+
+    def read(view: View) -> list[tuple[str, str]]:
+        with files.read() as reader:
+            return _texts(replace(view, readers=[reader, *filter(None, [view.stored])]))
+
+    with progress.step("Reading literals"):
+        texts = sources.read(read)
+    for text, subject in texts:
+        yield from passages(text, "a blank node" if is_blank(subject) else subject)
+
+
+def _texts(view: View) -> list[tuple[str, str]]:
+    rows = sorted(set(_prose(view.select(query("terms/literals")), view.settings.language or ("en",))))
+    defined = sorted({subject for subject, link, _ in rows if link in _DEFINING and not is_blank(subject)})
+    names = dict(zip(defined, Labels.of(view, defined).of_concepts(defined, {}), strict=True))
+    return [
+        (f"{as_words(names[subject])}: {text}" if link in _DEFINING and subject in names else text, subject)
+        for subject, link, text in rows
+    ]
+
+
+def _prose(rows: Iterable[Row], languages: Sequence[str]) -> Iterator[Row]:
+    """Without what wosr wrote about its own work, and without identifiers."""
+    wanted = {"", *(language.lower() for language in languages)}
+    for subject, link, text, language in rows:
+        is_wanted = language.lower() in wanted or language.lower().partition("-")[0] in wanted
+        if is_wanted and not link.startswith((WOSR, PROV)) and not is_iri(text):
+            yield subject, link, text

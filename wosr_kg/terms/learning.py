@@ -1,0 +1,45 @@
+"""From example pairs to a model."""
+
+from dataclasses import dataclass
+
+from wosr_kg.errors import SourceError, UsageError
+from wosr_kg.model import Notice
+from wosr_kg.terms.corpus import Corpus
+from wosr_kg.terms.learned.training import LEAST_PAIRS, train_ranker
+from wosr_kg.terms.model import Model
+from wosr_kg.terms.published.learning import learn_patterns, most_queries
+from wosr_kg.terms.published.patterns import SNIPPETS_PER_QUERY
+from wosr_kg.terms.records import PAIR_COUNT, RELATIONS, Pairs
+
+
+@dataclass(frozen=True)
+class Learned:
+    model: Model
+    notices: list[Notice]
+
+
+def learn(corpus: Corpus, pairs: Pairs, *, pair_count: int = PAIR_COUNT) -> Learned:
+    """Learn each relation's patterns from `pair_count` of its pairs, and the ranker from all of them.
+
+    The same inputs give the same model. Raises SourceError if no pair occurs in the corpus.
+    """
+    if pair_count < 1 or not set(pairs) <= set(RELATIONS):
+        raise UsageError(f"learning needs at least one pair, of the relations {', '.join(RELATIONS)}")
+    pairs = {relation: pairs[relation] for relation in RELATIONS if pairs.get(relation)}
+    source = corpus.source
+    source.expect(sum(most_queries(related, pair_count) for related in pairs.values()), SNIPPETS_PER_QUERY)
+    patterns = {name: learn_patterns(source, name, related, pair_count) for name, related in pairs.items()}
+    ranker = train_ranker(*corpus.whole, pairs) if corpus.whole else None
+    if not (ranker or any(patterns.values())):
+        raise SourceError(f"no pair occurs within three words in {source.name}, so there is nothing to learn")
+
+    reason = f"fewer than {LEAST_PAIRS} pairs were found" if corpus.whole else "that needs an index folder"
+    untrained = [relation for relation in pairs if not ranker or relation not in ranker.relations]
+    barren = [relation for relation, found in patterns.items() if not found]
+    notices = [
+        *Notice.about("no-patterns", "no pair of these relations occurs within three words", barren),
+        *Notice.about(
+            "shipped-ranker", f"`learned` keeps the shipped ranker for these, as {reason}", untrained
+        ),
+    ]
+    return Learned(Model(patterns, ranker), notices)

@@ -1,0 +1,31 @@
+"""Example pairs, from a table."""
+
+from pathlib import Path
+
+from wosr_kg.errors import SourceError
+from wosr_kg.store.files.streams import malformed
+from wosr_kg.store.files.tables import read_rows
+from wosr_kg.terms.records import RELATIONS, Pairs
+from wosr_kg.terms.text import normal, words
+
+
+def read_pairs(path: Path) -> Pairs:
+    """Read the columns `term`, `relation` and `related`. Raises SourceError."""
+    pairs: Pairs = {}
+    for line, row in read_rows(path, ("term", "relation", "related")):
+        relation = row["relation"].lower()
+        if relation not in RELATIONS:
+            raise malformed(path, line, f"the relation {row['relation']!r} is none of {', '.join(RELATIONS)}")
+        for column in ("term", "related"):
+            if not words(row[column]):
+                raise malformed(path, line, f"the {column!r} cell holds no word")
+        add_pair(pairs, row["term"], relation, row["related"])
+    if not pairs:
+        raise SourceError(f"{path} holds no pairs")
+    return pairs
+
+
+def add_pair(pairs: Pairs, term: str, relation: str, related: str) -> None:
+    term, related = normal(term), normal(related)
+    if term != related:
+        pairs.setdefault(relation, {}).setdefault(term, set()).add(related)

@@ -1,0 +1,1 @@
+"""Search engines that answer a phrase with snippets: embedded, OpenSearch and SearXNG."""

@@ -1,0 +1,1 @@
+"""What a corpus as a whole says about its terms: the evidence that the `learned` ranking reads."""
