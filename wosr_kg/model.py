@@ -129,7 +129,10 @@ class Cut(NamedTuple):
 
 @dataclass(frozen=True)
 class Match:
-    """A request concept and the annotation that it was paired with, as IRIs. None if it is unpaired."""
+    """A request concept and the annotation that it was paired with, as IRIs. None if it is unpaired.
+
+    Under the likelihood score `similarity` is the concept's evidence, which is negative for an absent one.
+    """
 
     requested: str
     matched: str | None

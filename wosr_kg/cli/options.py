@@ -95,7 +95,7 @@ SCORING = (
         "score",
         _TEXT,
         "NAME",
-        "semsim, best-match, symmetric-best-match, jaccard, dice, salton or cosine.",
+        "semsim, likelihood, best-match, symmetric-best-match, jaccard, dice, salton or cosine.",
         _MODEL,
     ),
     *MEASURE,

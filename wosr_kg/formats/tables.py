@@ -81,6 +81,8 @@ def _pair(match: Match, results: Results) -> list[Cell]:
     requested = results.label(match.requested)
     if match.matched is None or match.lub is None:
         return [None, requested, "unpaired", None]
+    if match.similarity < 0:
+        return [match.similarity, f"absent: {requested}", f"but has {results.label(match.matched)}", None]
     bound = None if match.requested == match.matched else f"lub: {results.label(match.lub)}"
     return [match.similarity, requested, f"{'~' if bound else '='} {results.label(match.matched)}", bound]
 

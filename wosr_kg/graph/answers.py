@@ -11,6 +11,7 @@ from wosr_kg.scoring.arrays import Ids
 from wosr_kg.scoring.scores import Scoring
 
 if TYPE_CHECKING:
+    from wosr_kg.scoring.likelihood import LikelihoodMatcher
     from wosr_kg.scoring.matcher import Matcher
 
 _AT_ONCE = 64
@@ -20,7 +21,7 @@ _AT_ONCE = 64
 class Explainer:
     """Gives the matches of the hit at a place. Most hits are never asked, so it waits until one is."""
 
-    matcher: "Matcher"
+    matcher: "Matcher | LikelihoodMatcher"
     scoring: Scoring
     request: Sequence[int]  # in the order in which it was asked
     resources: Ids
@@ -41,7 +42,7 @@ class Explainer:
                 Match(
                     self.iris[pair.requested], self._iri(pair.matched), self._iri(pair.lub), pair.similarity
                 )
-                for pair in sorted(pairs, key=lambda pair: asked[pair.requested])
+                for pair in sorted(pairs, key=lambda pair: asked.get(pair.requested, len(asked)))
             )
             for pairs in explained
         ]

@@ -13,6 +13,7 @@ from wosr_kg.scoring.arrays import Floats, Ids, Mask
 from wosr_kg.scoring.scores import Scoring
 
 if TYPE_CHECKING:
+    from wosr_kg.scoring.likelihood import LikelihoodMatcher
     from wosr_kg.scoring.matcher import Matcher
 
 Found = tuple[Ids, Floats]  # resources and their scores
@@ -31,10 +32,13 @@ class Job(NamedTuple):
     notices: Sequence[Notice] = ()
     filters: Filters | None = None
     left_out: Sequence[int] = ()  # resources that the request was made from
+    absent: Sequence[int] = ()  # distinct concepts that are known not to hold
 
     def extended(self, concepts: Sequence[int], left_out: Sequence[int]) -> "Job":
+        """With the concepts of the resources `left_out`, but for those that are known not to hold."""
+        added = [concept for concept in concepts if concept not in self.absent] or concepts
         return self._replace(
-            concepts=list(dict.fromkeys([*self.concepts, *concepts])), left_out=[*self.left_out, *left_out]
+            concepts=list(dict.fromkeys([*self.concepts, *added])), left_out=[*self.left_out, *left_out]
         )
 
 
@@ -50,10 +54,21 @@ class Ranker:
 
         return Matcher(self._snapshot.hierarchy, self._snapshot.weights, self._snapshot.collection)
 
+    @cached_property
+    def _likelihood(self) -> "LikelihoodMatcher":
+        from wosr_kg.scoring.likelihood import LikelihoodMatcher
+
+        return LikelihoodMatcher(self._snapshot.hierarchy, self._snapshot.weights, self._snapshot.collection)
+
+    def matcher_for(self, scoring: Scoring, absent: Sequence[int] = ()) -> "Matcher | LikelihoodMatcher":
+        if not scoring.is_likelihood:
+            return self.matcher
+        return self._likelihood.given(np.array(sorted(absent), np.int32)) if absent else self._likelihood
+
     def rank(self, job: Job) -> Found:
         request, (top, threshold) = np.array(sorted(job.concepts), np.int32), job.cut
         allowed = self._allowed(job.filters) if job.filters else None
-        resources, scores = self.matcher.top(
+        resources, scores = self.matcher_for(job.scoring, job.absent).top(
             request, job.scoring, top and top + len(job.left_out), threshold, allowed
         )
         for own in job.left_out:

@@ -166,7 +166,8 @@ class Index:
         """The score of each resource of `columns`, with each of `rows` as the request."""
         down = self._resource_numbers(rows)
         across = down if columns is None else self._resource_numbers(columns)
-        return self.ranker.matcher.score_matrix(down, across, self.settings.scoring(score, measure, divisor))
+        chosen = self.settings.scoring(score, measure, divisor)
+        return self.ranker.matcher_for(chosen).score_matrix(down, across, chosen)
 
     def annotations(self, resource: str) -> list[str]:
         """The IRIs of a resource's concepts."""
@@ -185,9 +186,7 @@ class Index:
         asked = list(dict.fromkeys(self.numbers.concepts(request.concepts, notices)))
         job = Job(asked, question.scoring, question.cut, notices)
         if request.absent:
-            raise UsageError(
-                "absent concepts are evidence for the likelihood score only; --without filters by one"
-            )
+            job = job._replace(absent=self._absent(request.absent, job, notices))
         if request.type or request.require or request.without:
             require, without = (
                 tuple(self.numbers.concepts(part, notices)) for part in (request.require, request.without)
@@ -196,6 +195,16 @@ class Index:
         for model in map(self.numbers.resource, request.like):
             job = job.extended(self.snapshot.collection.concepts_of(model).tolist(), [model])
         return job
+
+    def _absent(self, names: Sequence[str], job: Job, notices: list[Notice]) -> list[int]:
+        if not job.scoring.is_likelihood:
+            raise UsageError(
+                "absent concepts are evidence for the likelihood score only; --without filters by one"
+            )
+        absent = dict(zip(self.numbers.concepts(names, notices), names, strict=True))
+        if both := [absent[concept] for concept in job.concepts if concept in absent]:
+            raise UsageError(f"{both[0]!r} is both asked for and absent")
+        return list(absent)
 
     def _answers(
         self, tasks: Iterable[tuple[Answer, Job | None]], total: int | None, scheduler: str | None
@@ -212,7 +221,8 @@ class Index:
 
     def _results(self, job: Job, found: Found) -> Results:
         names, lexicon = self.snapshot.resources, self.snapshot.lexicon
-        explain = Explainer(self.ranker.matcher, job.scoring, job.concepts, found[0], lexicon.iris)
+        matcher = self.ranker.matcher_for(job.scoring, job.absent)
+        explain = Explainer(matcher, job.scoring, job.concepts, found[0], lexicon.iris)
         numbers = found[0].tolist()
         texts = names.iris.take(numbers), names.written.take(numbers), names.labels.take(numbers)
         hits = [

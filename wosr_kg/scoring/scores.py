@@ -38,8 +38,12 @@ DIVISORS = {
     "geometric": SetScore(lambda m, n: 1 / np.sqrt(m * n), one_to_one=True),
 }
 
+# The mean of each request concept's evidence. That is no similarity, so likelihood.py has its own matcher.
+LIKELIHOOD = SetScore(lambda m, n: 1 / m, measure=MEASURES["resnik"])
+
 SCORES = {
     "semsim": DIVISORS["request"],
+    "likelihood": LIKELIHOOD,
     "best-match": SetScore(lambda m, n: 1 / m),
     "symmetric-best-match": SetScore(lambda m, n: 0.5 / m, backward=lambda m, n: 0.5 / n),
     # The baselines count shared concepts, so F is |A ∩ B|.
@@ -70,6 +74,10 @@ class Scoring:
     def __reduce__(self) -> tuple[Callable[..., "Scoring"], tuple[str, ...]]:
         """It travels to a cluster's workers by name."""
         return scoring, self.choices
+
+    @property
+    def is_likelihood(self) -> bool:
+        return self.score is LIKELIHOOD
 
     def formula(self, m: int, sizes: Ids) -> Formula:
         factors = np.zeros((len(sizes), 3))
