@@ -15,6 +15,7 @@ from wosr_kg.errors import (
     LimitError,
     OutputError,
     SourceError,
+    StoreChangedError,
     StoreError,
     UnknownConceptError,
     UnknownResourceError,
@@ -27,12 +28,15 @@ if TYPE_CHECKING:
     from wosr_kg.api.checking import check
     from wosr_kg.api.graph import Graph
     from wosr_kg.api.opening import drop, load, open
+    from wosr_kg.evaluation.comparison import evaluate
+    from wosr_kg.evaluation.results import Evaluation
     from wosr_kg.index.search import Index
 
 __all__ = [
     "AmbiguousConceptError",
     "Answer",
     "ConceptError",
+    "Evaluation",
     "Graph",
     "Hit",
     "Index",
@@ -45,6 +49,7 @@ __all__ = [
     "Request",
     "Results",
     "SourceError",
+    "StoreChangedError",
     "StoreError",
     "UnknownConceptError",
     "UnknownResourceError",
@@ -52,6 +57,7 @@ __all__ = [
     "WosrError",
     "check",
     "drop",
+    "evaluate",
     "load",
     "open",
 ]
@@ -64,6 +70,8 @@ _LAZY = {
     "load": "api.opening",
     "open": "api.opening",
     "check": "api.checking",
+    "evaluate": "evaluation.comparison",
+    "Evaluation": "evaluation.results",
 }
 
 

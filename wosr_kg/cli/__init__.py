@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from wosr_kg import progress
-from wosr_kg.cli import keep, match, search
+from wosr_kg.cli import evaluate, keep, match, search, serve
 from wosr_kg.cli.display import Display, complain
 from wosr_kg.errors import UsageError, WosrError
 
@@ -24,11 +24,13 @@ for command in (
     search.search,
     search.lub,
     match.match,
+    evaluate.evaluate,
     keep.check,
     keep.index,
     keep.weigh,
     keep.load,
     keep.drop,
+    serve.serve,
 ):
     app.command()(command)
 

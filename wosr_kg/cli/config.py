@@ -4,6 +4,7 @@ from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
+from wosr_kg.disk import replacing
 from wosr_kg.errors import UsageError
 
 DEFAULT = Path("wosr.toml")
@@ -45,3 +46,17 @@ def read_config(path: Path | None) -> dict[str, Any]:
     if isinstance(config.get("update_url"), str):
         config["update_url"] = NamedByFile(config["update_url"])
     return config
+
+
+def update_config(path: Path, settings: dict[str, Any]) -> None:
+    """Set these keys, atomically. The file's other keys, its comments and its line ends stay as they are."""
+    import tomlkit
+
+    try:
+        text = path.read_bytes().decode("utf-8-sig") if path.exists() else ""
+        document = tomlkit.parse(text.replace("\r\n", "\n"))
+    except (OSError, ValueError) as error:
+        raise UsageError(f"{path}: {getattr(error, 'strerror', None) or error}") from error
+    document.update(settings)
+    with replacing(path) as file:
+        file.write(document.as_string().replace("\n", "\r\n" if "\r\n" in text else "\n").encode())

@@ -76,6 +76,14 @@ class Ranker:
             resources, scores = resources[others], scores[others]
         return (resources[:top], scores[:top]) if job.left_out else (resources, scores)
 
+    def scores(self, job: Job, resources: Ids) -> Floats:
+        """The score of each of `resources`, whatever the cut. It is 0 for one that could not be a hit."""
+        request = np.array(sorted(job.concepts), np.int32)
+        scores = self.matcher_for(job.scoring, job.absent).scores(request, job.scoring, resources)
+        if job.filters:
+            scores *= self._allowed(job.filters)[self._snapshot.collection.row[resources]]
+        return np.where(np.isin(resources, job.left_out), 0.0, scores)
+
     def rank_all(self, jobs: Sequence[Job]) -> list[Found]:
         return list(map(self.rank, jobs))
 

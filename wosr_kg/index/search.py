@@ -78,7 +78,7 @@ class Index:
 
     def search(self, concepts: Names | Request = (), **options: Unpack[SearchOptions]) -> Results:
         """Rank the resources by how near their concepts are to the request's."""
-        job = self._job(concepts, self.settings.question(**options))
+        job = self.job(concepts, self.settings.question(**options))
         return self._results(job, self.ranker.rank(job))
 
     def match(
@@ -97,7 +97,7 @@ class Index:
                 try:
                     if not name:
                         raise UsageError("the request has no name")
-                    yield Answer(name, line=line), self._job(request, question)
+                    yield Answer(name, line=line), self.job(request, question)
                 except WosrError as error:
                     yield Answer(name, line=line, error=error), None
 
@@ -112,7 +112,7 @@ class Index:
         other = (
             Index(collection_in(against, self.snapshot, self.settings), self.settings) if against else self
         )
-        shared = other._job(None, self.settings.question(**options))
+        shared = other.job(None, self.settings.question(**options))
         names = self.snapshot.resources
 
         def tasks() -> Iterator[tuple[Answer, Job | None]]:
@@ -177,8 +177,8 @@ class Index:
     def _resource_numbers(self, names: Names) -> Ids:
         return np.array(list(map(self.numbers.resource, listed(names))), np.int32)
 
-    def _job(self, concepts: Names | Request | None, question: Question) -> Job:
-        """With None for `concepts`, the part of a job that a whole batch shares."""
+    def job(self, concepts: Names | Request | None, question: Question) -> Job:
+        """A request in numbers. With None for `concepts`, the part of a job that a whole batch shares."""
         request = Request.of(
             () if concepts is None else concepts, question.parts, complete=concepts is not None
         )

@@ -11,7 +11,16 @@ from wosr_kg.store.files.delimited import read_delimited
 from wosr_kg.store.files.header import Cells, Header
 from wosr_kg.store.files.streams import first_block, malformed, open_binary, open_text, plain_name
 
-__all__ = ["Chunk", "is_table", "open_binary", "open_text", "parse_number", "read_rows", "read_table"]
+__all__ = [
+    "Chunk",
+    "is_table",
+    "is_workbook",
+    "open_binary",
+    "open_text",
+    "parse_number",
+    "read_rows",
+    "read_table",
+]
 
 _SUFFIXES = (".csv", ".tsv", ".tab", ".txt", ".xlsx", ".xls", ".ods")
 _WORKBOOK_MAGIC = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
@@ -46,7 +55,7 @@ def read_table(
     """
     header = Header(path, required, optional, renamed or {})
     read = read_delimited
-    if _is_workbook(path):
+    if is_workbook(path):
         from wosr_kg.store.files.sheets import read_sheet
 
         read = read_sheet
@@ -83,7 +92,7 @@ def parse_number(text: str) -> float:
     return number
 
 
-def _is_workbook(path: Path) -> bool:
+def is_workbook(path: Path) -> bool:
     """Go by content, since many a ".xls" is tab-separated text. A pipe can be read only once."""
     return path.is_file() and first_block(path).startswith(_WORKBOOK_MAGIC)
 

@@ -1,0 +1,1 @@
+"""Compare scorings against judgements, and choose one."""

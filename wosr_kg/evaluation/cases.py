@@ -1,0 +1,121 @@
+"""Requests joined to their judgements, and what a model makes of them."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+
+from wosr_kg.errors import SourceError, UnknownResourceError, UsageError, WosrError
+from wosr_kg.evaluation.judgements import Ratings
+from wosr_kg.evaluation.metrics import Ranking
+from wosr_kg.index.ranking import Job, Ranker
+from wosr_kg.index.requests import RequestRow, named_requests
+from wosr_kg.index.search import Index
+from wosr_kg.model import Answer, Cut, Notice, Request, Requests
+from wosr_kg.scoring.arrays import DECIMALS, Floats, Ids
+from wosr_kg.scoring.scores import Scoring
+
+
+class Case(NamedTuple):
+    job: Job
+    resources: Ids  # that were judged, ascending; -1 for each that the sources lack
+    ratings: Floats
+
+    def ranking(self, ranker: Ranker, scoring: Scoring, depth: int, relevant_from: float) -> Ranking:
+        """The first `depth` hits, and any that tie with the last of them."""
+        job = self.job._replace(scoring=scoring, cut=Cut(depth + 1, 0.0))
+        resources, scores = ranker.rank(job)
+        if len(scores) > depth and scores[-1] == scores[-2]:
+            resources, scores = ranker.rank(job._replace(cut=Cut(None, scores[-1] - 10.0**-DECIMALS / 2)))
+        else:
+            resources, scores = resources[:depth], scores[:depth]
+        return self.ranked(resources, scores, relevant_from)
+
+    def ranked(self, resources: Ids, scores: Floats, relevant_from: float) -> Ranking:
+        """Hits from anywhere, best first."""
+        places = np.searchsorted(self.resources, resources).clip(max=len(self.resources) - 1)
+        ratings = np.where(self.resources[places] == resources, self.ratings[places], np.nan)
+        return Ranking(scores, ratings, self.ratings, relevant_from)
+
+    def judged_scores(self, ranker: Ranker, scoring: Scoring) -> Floats:
+        """Of the judged resources that the sources have, however far down they rank."""
+        return ranker.scores(self.job._replace(scoring=scoring), self.resources[self.resources >= 0])
+
+
+@dataclass
+class Cases:
+    cases: list[Case] = field(default_factory=list)
+    failures: list[Answer] = field(default_factory=list)
+    notices: list[Notice] = field(default_factory=list)
+
+    @classmethod
+    def of(
+        cls, index: Index, requests: Requests, ratings: Ratings, absent: Requests | None = None
+    ) -> "Cases":
+        """Raises `SourceError` if no request can be judged."""
+        found, rows = cls(), list(_with_absent(index, requests, absent))
+        question = index.settings.question(score="likelihood")  # it takes every part of a request
+        unknown: list[str] = []
+
+        @cache
+        def number(resource: str) -> int:
+            try:
+                return index.numbers.resource(resource)
+            except UnknownResourceError:
+                unknown.append(resource)
+                return -1
+
+        for name, line, request in rows:
+            try:
+                if not name:
+                    raise UsageError("the request has no name")
+                if rated := ratings.get(name):
+                    numbers = np.array([number(str(resource)) for resource in rated], np.int32)
+                    found.cases.append(_case(index.job(request, question), numbers, list(rated.values())))
+            except WosrError as error:
+                found.failures.append(Answer(name, line=line, error=error))
+
+        found._check([row.name for row in rows if row.name], ratings, unknown)
+        return found
+
+    def _check(self, names: list[str], ratings: Ratings, unknown: list[str]) -> None:
+        if not self.cases and self.failures:
+            first = self.failures[0]
+            raise SourceError(f"every judged request failed; the first is {first.request!r}: {first.error}")
+        if not self.cases:
+            raise SourceError(
+                f"no request is judged: the requests are {names[:3]}, the judged {[*ratings][:3]}"
+            )
+        if all(case.resources[-1] < 0 for case in self.cases):
+            raise SourceError(f"the sources have none of the judged resources, such as {unknown[0]!r}")
+        unjudged = (name for name in names if not ratings.get(name))
+        self.notices = [
+            *dict.fromkeys(notice for case in self.cases for notice in case.job.notices),
+            *Notice.about("unjudged-request", "requests with no judgements were left out", unjudged),
+            *Notice.about("unasked-request", "judgements of no request were left out", {*ratings} - {*names}),
+            *Notice.about(
+                "unknown-resource",
+                "judged resources that the sources lack or cannot tell apart count as missed",
+                unknown,
+            ),
+        ]
+
+
+def _case(job: Job, resources: Ids, ratings: list[float]) -> Case:
+    order = np.argsort(resources, kind="stable")
+    known = resources[resources >= 0]
+    if len(np.unique(known)) < len(known):
+        raise SourceError("one resource is judged twice, under different names")
+    return Case(job, resources[order], np.array(ratings, np.float64)[order])
+
+
+def _with_absent(index: Index, requests: Requests, absent: Requests | None) -> Iterator[RequestRow]:
+    """Each request of `absent` lists the concepts that are known not to hold for the one of its name."""
+    lacking = {row.name: row.request for row in named_requests(absent or (), index.settings)}
+    for row in named_requests(requests, index.settings):
+        if row.name in lacking:
+            more = {"absent": Request.of(lacking[row.name], complete=False).concepts}
+            row = row._replace(request=Request.of(row.request, more, complete=False))
+        yield row
