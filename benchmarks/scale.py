@@ -1,0 +1,107 @@
+"""Large collections and hierarchies, and unkind requests."""
+
+import json
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+from statistics import median
+
+import wosr_kg
+from benchmarks.measuring import WOSR, Row, each, process, timed, typical
+from benchmarks.peers import DATA, HPO, hpo3
+from benchmarks.search import held_out, saved_index
+from benchmarks.synthetic import Population, write_hierarchy
+
+# Searches run in a process of their own, so that its memory is theirs alone.
+_SEARCHES = """
+import json, statistics, sys, time, wosr_kg
+index, times = wosr_kg.open(sys.argv[1]), []
+for request in json.loads(sys.argv[2]):
+    start = time.perf_counter()
+    index.search(request)
+    times.append(time.perf_counter() - start)
+open(sys.argv[3], "w").write(str(statistics.median(times[1:])))
+"""
+
+
+def _build_and_search(
+    name: str, ontology: Path, table: Path, population: Population, peer: float | None = None
+) -> Iterator[Row]:
+    saved, result = table.with_suffix(".wosr"), table.with_suffix(".txt")
+    seconds, memory = process(*WOSR, "index", "-q", "-s", ontology, "-s", table, "-o", saved)
+    yield Row(
+        f"{name}: build",
+        seconds,
+        note=f"{memory:.2f} GB resident; a file of {saved.stat().st_size / 1e9:.2f} GB",
+    )
+    _, memory = process(sys.executable, "-c", _SEARCHES, saved, json.dumps(population.requests(101)), result)
+    yield Row(
+        f"{name}: top 10", float(result.read_text()), "hpo3 Lin on 8,352", peer, f"{memory:.2f} GB resident"
+    )
+
+
+def resources(work: Path, counts: tuple[int, ...] = (100_000, 1_000_000)) -> Iterator[Row]:
+    population, peer = Population.of_hpo(DATA), median(each(hpo3().lin, held_out()[:60]))
+    for count in counts:
+        table = population.write(work / f"{count}.tsv", count)
+        yield from _build_and_search(f"{count:,} resources", HPO[0], table, population, peer)
+
+
+def ten_million(work: Path) -> Iterator[Row]:
+    return resources(work, (10_000_000,))
+
+
+def concepts(work: Path) -> Iterator[Row]:
+    for count in (100_000, 1_000_000):
+        population = write_hierarchy(work / "wide.obo", count)
+        table = population.write(work / "wide.tsv", count)
+        yield from _build_and_search(
+            f"{count:,} concepts and resources", work / "wide.obo", table, population
+        )
+
+
+def live_million(work: Path) -> Iterator[Row]:
+    population, store = Population.of_hpo(DATA), work / "million-store"
+    table = population.write(work / "1000000.tsv", 1_000_000)
+    yield Row("1,000,000 resources: `wosr load`", process(*WOSR, "load", "-q", store, HPO[0], table)[0])
+    graph = wosr_kg.open(store)
+    graph.weigh(write=True)
+    times = each(lambda request: wosr_kg.open(store).search(request), population.requests(15))
+    note = f"opened afresh each time; slowest {max(times):.1f} s"
+    yield Row(
+        "1,000,000 resources: live top 10", median(times), "indexing that store", timed(graph.index), note
+    )
+
+
+def unkind(work: Path) -> Iterator[Row]:
+    population = Population.of_hpo(DATA)
+    if not (million := work / "1000000.wosr").exists():
+        wosr_kg.open(HPO[0], population.write(work / "1000000.tsv", 1_000_000)).index().save(million)
+    usual = population.requests(1)[0]
+    long = list(dict.fromkeys(name for request in population.requests(60) for name in request))[:200]
+    cases = {
+        "one very general concept": (["Phenotypic abnormality"], {}),
+        "a request of 200": (long, {}),
+        "top 10,000": (usual, {"top": 10_000}),
+        "threshold 0.5, no top": (usual, {"threshold": 0.5}),
+    }
+    for size, path in (("HPO", saved_index(work)), ("1,000,000 resources", million)):
+        index = wosr_kg.open(path)
+        for name, (request, options) in cases.items():
+            hits = len(index.search(request, **options))
+            seconds = typical(lambda i=index, r=request, o=options: i.search(r, **o))
+            yield Row(f"{size}: {name}", seconds, note=f"{hits:,} hits")
+
+    # Every resource has three leaves of the request's three branches, so all but a few score the same.
+    leaves = "".join(f"[Term]\nid: X:{n}\nis_a: X:{10_000 + n % 3}\n\n" for n in range(3000))
+    (work / "flat.obo").write_text(leaves)
+    rows = (
+        f"urn:r:{n}\tX:{n * 7 % 1000 * 3}|X:{n * 13 % 997 * 3 + 1}|X:{n * 17 % 991 * 3 + 2}\n"
+        for n in range(1_000_000)
+    )
+    (work / "flat.tsv").write_text("resource\tconcept\n" + "".join(rows))
+    index = wosr_kg.open(work / "flat.obo", work / "flat.tsv").index()
+    yield Row(
+        "1,000,000 resources: every score ties",
+        typical(lambda: index.search(["X:10000", "X:10001", "X:10002"])),
+    )
