@@ -24,6 +24,7 @@ PROBLEMS = {
     "ambiguous-annotation": "write the concept's IRI or CURIE",
     "obsolete-annotation": "annotate with a current concept",
     "deprecated-annotation": "annotate with the replacement",
+    "invalid-iri": "percent-encode its spaces and brackets, as wosr load does",
     "blank-resource": "give these resources IRIs",
     "empty-annotation": "fill in the concept, or remove the row",
 }

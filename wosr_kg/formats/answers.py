@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable, Iterator
 from urllib.parse import quote
 
-from wosr_kg.formats import rdf, tables
+from wosr_kg.formats import tables
 from wosr_kg.model import Answer, Lub, Results
 
 SEPARATORS = {"tsv": "\t", "csv": ","}
@@ -23,6 +23,8 @@ def results_as(form: str, results: Results, *, explain: bool) -> str:
             [header, *tables.hit_rows(results, labels=True, explain=explain)], SEPARATORS[form]
         )
     if form == "rdf":
+        from wosr_kg.formats import rdf
+
         return rdf.HEADER + rdf.search(results, explain=explain)
     return as_json(results.to_dict()) if form == "json" else tables.readable(results, explain=explain)
 
@@ -33,6 +35,8 @@ def lub_as(form: str, lub: Lub) -> str:
     if form in SEPARATORS:
         return tables.delimited([header, [lub.lub, lub.label, lub.weight, lub.similarity]], SEPARATORS[form])
     if form == "rdf":
+        from wosr_kg.formats import rdf
+
         return rdf.HEADER + rdf.lub(lub)
     if form == "json":
         return as_json(lub.to_dict())
@@ -57,6 +61,8 @@ def answers_as(form: str, answers: Iterable[Answer], *, explain: bool) -> Iterat
                 f"{request} Q0 {_one_word(hit.resource)} {hit.rank} {hit.score} {run}\n" for hit in results
             )
     elif form == "rdf":
+        from wosr_kg.formats import rdf
+
         yield rdf.HEADER
         for place, (answer, results) in enumerate(answered):
             if answer.iri is None:

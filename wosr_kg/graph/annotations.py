@@ -12,11 +12,11 @@ from wosr_kg import progress
 from wosr_kg.errors import SourceError
 from wosr_kg.graph.lexicon import Lexicon
 from wosr_kg.graph.links import grouped
-from wosr_kg.graph.pairs import Pairs
+from wosr_kg.graph.pairs import Column, Pairs, chunked
 from wosr_kg.graph.rules import Meaning
 from wosr_kg.graph.sources import View, select_for
 from wosr_kg.graph.tables import parse_frequency
-from wosr_kg.graph.terms import DEFAULT_VIA, AnnotationPath, Prefixes, is_blank
+from wosr_kg.graph.terms import DEFAULT_VIA, AnnotationPath, Prefixes, is_blank, is_nameless
 from wosr_kg.model import Notice
 from wosr_kg.scoring.arrays import Ids, Mask
 from wosr_kg.store.protocol import Row
@@ -41,27 +41,30 @@ class Annotations:
         parts, nameless = [], []
         with progress.step("Reading annotations") as advance:
             for path in self.paths:
-                rows = _reported(self._view.select(_along("annotations", path)), advance)
+                rows = _marked(self._view.select(_along("annotations", path)), advance)
                 pairs = Pairs.of(rows, by_type=path.by_type)
-                blank = _chosen(pairs.resources, set(filter(is_blank, pairs.resources)))[pairs.resource]
+                blank = _chosen(pairs.resources, set(filter(is_nameless, pairs.resources)))[pairs.resource]
                 nameless += [pairs.concepts[concept] for concept in pairs.concept[blank].tolist()]
                 parts.append(replace(pairs, resource=pairs.resource[~blank], concept=pairs.concept[~blank]))
         nameless = [concept for concept in nameless if not concept.startswith(META_NAMESPACES)]
-        message = "annotations of blank nodes were left out, since a hit needs an IRI; their concepts"
+        message = "annotations of resources with no valid IRI were left out; their concepts"
         return parts, Notice.about("blank-resource", message, nameless, len(nameless))
 
-    def frequencies(self) -> list[Pairs]:
-        """The annotations in triples that have a frequency, once more, with it."""
-        parts = []
-        for path in self.paths:
-            rows = [row for row in self._view.select(_along("frequencies", path)) if not is_blank(row[0])]
-            try:
-                shares = np.array([parse_frequency(row[2]) for row in rows], np.float32)
-            except ValueError as error:
-                raise SourceError(f"in wosr:frequency, {error}") from error
-            if rows and not path.by_type:
-                parts.append(replace(Pairs.of(rows), frequency=shares))
-        return parts
+    def with_frequencies(self, parts: Sequence[Pairs]) -> Sequence[Pairs]:
+        """The annotations in triples, with the frequencies that other triples give them."""
+        stated = Column()
+
+        def rows() -> Iterator[Row]:
+            for chunk in chunked(self._view.select(query("frequencies"))):
+                stated.extend([row[2] for row in chunk])
+                yield from chunk
+
+        noted = Pairs.of(rows())
+        try:
+            shares = np.array(list(map(parse_frequency, stated.numbers)), np.float32)[stated.array()]
+        except ValueError as error:
+            raise SourceError(f"in wosr:frequency, {error}") from error
+        return [pairs.with_frequencies(noted, shares) for pairs in parts] if len(shares) else parts
 
     def are_few(self) -> bool:
         """Whether reading all that are in triples costs next to nothing."""
@@ -81,7 +84,7 @@ class Annotations:
         """What has one of the IRIs `concepts` in triples, or one of the texts `cells` in a table."""
         for asked in self.queries("annotated-with"):
             rows = select_for(self._view.select, asked, "concept", concepts)
-            yield Pairs.of(row for row in rows if not is_blank(row[0])), concepts
+            yield Pairs.of(row for row in rows if not is_nameless(row[0])), concepts
         for pairs in self._tables:
             yield pairs.where(_chosen(pairs.concepts, cells)[pairs.concept]), cells
 
@@ -159,7 +162,7 @@ def annotation_notices(parts: Iterable[tuple[Pairs, Mapping[str, Meaning]]]) -> 
                 continue
             if meaning is None:
                 if not (pairs.by_type and (text.startswith(META_NAMESPACES) or is_blank(text))):
-                    cases["unknown-annotation"][text] += count
+                    cases["unknown-annotation"]["[]" if is_blank(text) else text] += count
             elif meaning.retired:
                 cases["deprecated-annotation" if meaning.concept else "obsolete-annotation"][text] += count
             else:
@@ -176,10 +179,8 @@ def _chosen(texts: Sequence[str], wanted: Collection[str]) -> Mask:
     return np.fromiter(map(wanted.__contains__, texts), np.bool_, len(texts))
 
 
-def _reported(rows: Iterator[Row], advance: progress.Advance) -> Iterator[Row]:
-    def chunks() -> Iterator[list[Row]]:
-        while chunk := list(islice(rows, 512)):
-            yield chunk
-            advance(len(chunk))
-
-    return chain.from_iterable(chunks())
+def _marked(rows: Iterator[Row], advance: progress.Advance) -> Iterator[Row]:
+    """Rows of annotations.rq, with quotes around text so that it cannot pass for an IRI."""
+    for chunk in chunked(rows):
+        yield from ((row[0], f"'{row[1]}'") if row[2] else row for row in chunk)
+        advance(len(chunk))

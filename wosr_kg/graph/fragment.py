@@ -1,6 +1,6 @@
 """The part of the weighted ontology that a live search has needed so far."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 
 import numpy as np
 
@@ -8,7 +8,6 @@ from wosr_kg.errors import StoreChangedError
 from wosr_kg.graph.paths import WeightPaths
 from wosr_kg.scoring.arrays import Ids, positions
 from wosr_kg.scoring.hierarchy import Hierarchy, Weights
-from wosr_kg.store.protocol import Row
 
 
 class Fragment:
@@ -24,23 +23,19 @@ class Fragment:
         self.include(concepts)
 
     def include(self, concepts: Iterable[str]) -> None:
+        """Siblings share their parents, so paths are followed only from the parents that are new."""
         if missing := set(concepts) - self._values.keys():
-            self._add(self._paths.upper_bounds(sorted(missing)))
+            parents = self._add(missing) - self._values.keys()
+            self._add(self._paths.upper_bounds(sorted(parents)) - self._values.keys())
             self._number(missing)
-
-    def include_below(self, bounds: Sequence[str]) -> None:
-        if bounds:
-            above = self._add(self._paths.below(bounds))
-            self._add(self._paths.upper_bounds(sorted(above - self._values.keys())))
-            self._number(bounds)
 
     def numbered(self, concepts: Iterable[str]) -> Ids:
         return np.array([self.numbers[iri] for iri in concepts], np.int32)
 
-    def _add(self, rows: Iterable[Row]) -> set[str]:
-        """Gives the parents that the rows name."""
+    def _add(self, concepts: set[str]) -> set[str]:
+        """Gives their parents."""
         named = set()
-        for concept, parent, weight, information, rank in rows:
+        for concept, parent, weight, information, rank in self._paths.weights_of(sorted(concepts)):
             self._values[concept] = float(weight), float(information), int(rank)
             parents = self.parents.setdefault(concept, set())
             if parent:

@@ -1,14 +1,16 @@
 """What things are called."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from itertools import repeat
+from itertools import chain, repeat
 
+from wosr_kg.graph.links import grouped
 from wosr_kg.graph.rules import Meaning
 from wosr_kg.graph.sources import View, select_for
 from wosr_kg.graph.tables import Table
 from wosr_kg.graph.terms import local_name
 from wosr_kg.store import sparql
 from wosr_kg.store.protocol import Row
+from wosr_kg.store.sparql import Query
 from wosr_kg.vocabulary import DCTERMS, OBO_IN_OWL, PREFIXES, RDFS, SKOS, SKOSXL, WOSR
 
 PREFERRED = (SKOS + "prefLabel", SKOSXL + "prefLabel", RDFS + "label")
@@ -26,6 +28,15 @@ _TITLES = (
 )
 IDENTIFIER = WOSR + "identifier"  # what a minted resource was in its table
 _SHOWN = {link: place for place, link in enumerate((*PREFERRED, *_TITLES))}
+_ALL = (*_SHOWN, *SYNONYMS, IDENTIFIER)
+
+
+def label_queries(sieve: str | None = None, links: Sequence[str] = _ALL) -> list[Query]:
+    by_query = grouped(("labels-xl" if link.startswith(SKOSXL) else "labels", link) for link in links)
+    return [
+        sparql.sieved(sparql.query(name), sieve).bind(property=sparql.column(own))
+        for name, own in by_query.items()
+    ]
 
 
 class Labels:
@@ -51,22 +62,17 @@ class Labels:
 
     @classmethod
     def everything(cls, view: View) -> "Labels":
-        return cls._matching(view, (*_SHOWN, *SYNONYMS, IDENTIFIER), None)
+        return cls.like(view, None, _ALL)
 
     @classmethod
-    def like(cls, view: View, sieve: str | None) -> "Labels":
-        """The labels and synonyms that a regular expression finds something in."""
-        return cls._matching(view, (*PREFERRED, *SYNONYMS), sieve)
+    def like(cls, view: View, sieve: str | None, links: Sequence[str] = (*PREFERRED, *SYNONYMS)) -> "Labels":
+        """Those that a regular expression finds something in."""
+        return cls(chain.from_iterable(map(view.select, label_queries(sieve, links))), view.settings.language)
 
     @classmethod
     def of(cls, view: View, subjects: Iterable[str]) -> "Labels":
         asked = sparql.query("labels-of").bind({"rdfs:label": sparql.listed((*_SHOWN, IDENTIFIER))})
         return cls(select_for(view.select, asked, "subject", subjects), view.settings.language)
-
-    @classmethod
-    def _matching(cls, view: View, links: Sequence[str], sieve: str | None) -> "Labels":
-        asked = sparql.sieved(sparql.query("labels"), sieve).bind(property=sparql.column(links))
-        return cls(view.select(asked), view.settings.language)
 
     def names(self) -> Iterator[tuple[str, str, bool]]:
         """Each subject and text that can name a concept, and whether it is a preferred label."""

@@ -107,6 +107,9 @@ class Lexicon:
             found = list({self.member_concept[member]: member for member in found}.values())
         return found
 
+    def has_label(self, name: str) -> bool:
+        return any(self.name_tier[entry] == LABEL for entry in self._entries(name))
+
     def resolve(self, name: str, prefixes: Prefixes, kind: str = "concept") -> tuple[int, list[Notice]]:
         """The concept that `name` stands for. Raises `UnknownConceptError` or `AmbiguousConceptError`."""
         found = self.matches(name, prefixes)

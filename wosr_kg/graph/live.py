@@ -8,7 +8,7 @@ from wosr_kg import progress
 from wosr_kg.errors import ConceptError
 from wosr_kg.graph.annotations import annotation_notices, cell_meanings
 from wosr_kg.graph.answers import Explainer
-from wosr_kg.graph.labels import Labels
+from wosr_kg.graph.labels import PREFERRED, Labels
 from wosr_kg.graph.lexicon import Lexicon, sieve, spellings
 from wosr_kg.graph.pairs import Pairs
 from wosr_kg.graph.paths import WeightPaths
@@ -20,7 +20,6 @@ from wosr_kg.model import Cut, Hit, Lub, Notice, Results
 from wosr_kg.scoring.arrays import DECIMALS
 from wosr_kg.scoring.measures import similarity
 from wosr_kg.scoring.scores import Scoring, scoring
-from wosr_kg.store.sparql import is_iri
 
 _NAMES_WORTH_A_SIEVE = 30
 
@@ -45,7 +44,7 @@ class Live:
     def lub(self, first: str, second: str, chosen: Scoring) -> Lub:
         (a, b), notices = self._resolve([first, second])
         lub = self._paths.lub(a, b)
-        own = {row[0]: float(row[3]) for row in self._paths.upper_bounds([a, b])}
+        own = {row[0]: float(row[3]) for row in self._paths.weights_of({a, b})}
         return Lub(
             lub.iri,
             self._concept_labels([lub.iri])[lub.iri],
@@ -135,14 +134,25 @@ class Live:
         """A lexicon that answers for these names as the whole one would."""
         spelt = {name: spellings(name, self._prefixes)[:1] for name in names}
         meanings = paths.meanings({iri for iris in spelt.values() for iri in iris})
-        labels = Labels((), ())
-        if others := [name for name, iris in spelt.items() if not meanings.keys() & iris]:
-            pattern = sieve(others, self._prefixes) if len(others) <= _NAMES_WORTH_A_SIEVE else None
-            labels = Labels.like(self._view, pattern)
-            meanings |= paths.meanings_like(pattern)
-            if pattern:
-                meanings |= paths.meanings({iri for iri, _, _ in labels.names()} - meanings.keys())
-        return Lexicon.of(meanings, labels)
+        others = [name for name, iris in spelt.items() if not meanings.keys() & iris]
+        if not others:
+            return Lexicon.of(meanings, Labels((), ()))
+        pattern = sieve(others, self._prefixes) if len(others) <= _NAMES_WORTH_A_SIEVE else None
+
+        def with_labels(labels: Labels) -> Lexicon:
+            return Lexicon.of(
+                meanings | paths.meanings({iri for iri, _, _ in labels.names()} - meanings.keys()), labels
+            )
+
+        if pattern and not any(
+            spelt[name] for name in others
+        ):  # a preferred label settles it, and mostly does
+            lexicon = with_labels(Labels.like(self._view, pattern, PREFERRED))
+            if all(lexicon.has_label(name) for name in others):
+                return lexicon
+        meanings |= paths.meanings_like(pattern)
+        labels = Labels.like(self._view, pattern)
+        return with_labels(labels) if pattern else Lexicon.of(meanings, labels)
 
     def _resolve(self, names: Sequence[str]) -> tuple[list[str], list[Notice]]:
         lexicon = self._lexicon_for(names, self._paths)
@@ -165,7 +175,7 @@ class Live:
         if self._view.stored and not annotations.are_few():
             return None
         parts, notices = annotations.in_triples()
-        meanings = self._paths.meanings({iri for pairs in parts for iri in pairs.concepts if is_iri(iri)})
+        meanings = self._paths.meanings({iri for pairs in parts for iri in pairs.concepts})
         return [(pairs, meanings) for pairs in parts], notices
 
     def _any_annotation(self) -> bool:

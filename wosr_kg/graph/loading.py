@@ -107,7 +107,7 @@ class _Files:
         for cell in table.pairs.concepts:
             meaning, iri = meanings.get(cell), prefixes.expand(cell)
             target = meaning.concept if meaning and meaning.concept and not (iri and meaning.retired) else iri
-            terms.append(sparql.iri(target) if target else sparql.string(cell))
+            terms.append(sparql.iri(target) if target and sparql.is_iri(target) else sparql.string(cell))
         pairs = table.pairs
         arrays = (pairs.resource, pairs.concept, np.empty(0) if pairs.frequency is None else pairs.frequency)
         digest = _digest(
@@ -168,12 +168,14 @@ def _table_triples(table: Table, concepts: Sequence[str]) -> Iterator[Triple]:
         for resource, concept in zip(pairs.resource.data, pairs.concept.data, strict=True):
             yield f"{resources[resource]} wosr:annotatedWith {concepts[concept]} .\n"
         shares = np.empty(0) if pairs.frequency is None else pairs.frequency
-        for pair in np.flatnonzero(shares >= 0).data:
+        known = np.flatnonzero(shares >= 0)
+        values, which = np.unique(shares[known], return_inverse=True)
+        links = [f"<urn:wosr:frequency:{value!s}>" for value in values]
+        for link, value in zip(links, values, strict=True):
+            yield f'{link} wosr:frequency "{value!s}"^^xsd:double .\n'
+        for pair, link_number in zip(known.data, which.data, strict=True):
             resource, concept = resources[pairs.resource[pair]], concepts[pairs.concept[pair]]
-            yield (
-                f"<urn:wosr:annotation:{_digest([resource, concept])[:32]}> wosr:resource {resource};"
-                f' wosr:concept {concept}; wosr:frequency "{shares[pair]!s}"^^xsd:double .\n'
-            )
+            yield f"{resource} {links[link_number]} {concept} .\n"
 
     return triples_in(statements())
 

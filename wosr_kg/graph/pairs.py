@@ -1,16 +1,23 @@
 """Annotations as columns of numbers, and how they become a collection."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from itertools import compress, count, islice
 
 import numpy as np
+from numpy.typing import NDArray
 
 from wosr_kg.scoring.arrays import Ids, Mask
 from wosr_kg.scoring.collection import Collection, Frequencies
 from wosr_kg.scoring.hierarchy import Hierarchy
 from wosr_kg.store.protocol import Row
+
+
+def chunked(rows: Iterable[Row]) -> Iterator[list[Row]]:
+    remaining = iter(rows)
+    while chunk := list(islice(remaining, 512)):
+        yield chunk
 
 
 class Column:
@@ -20,8 +27,8 @@ class Column:
         self.numbers: dict[str, int] = defaultdict(count().__next__)
         self._parts = [np.empty(0, np.int32)]
 
-    def extend(self, texts: Sequence[str]) -> None:
-        self._parts.append(self._numbered(texts))
+    def extend(self, texts: Sequence[str], repeats: int | list[int] = 1) -> None:
+        self._parts.append(self._numbered(texts).repeat(repeats))
 
     def extend_coded(self, texts: Sequence[str], places: Ids) -> None:
         """Number all of `texts`, and add those at `places`."""
@@ -49,8 +56,8 @@ class Pairs:
     @classmethod
     def of(cls, rows: Iterable[Row], *, by_type: bool = False) -> "Pairs":
         """From rows that start with a resource and a concept."""
-        resources, concepts, remaining = Column(), Column(), iter(rows)
-        while chunk := list(islice(remaining, 512)):
+        resources, concepts = Column(), Column()
+        for chunk in chunked(rows):
             resources.extend([row[0] for row in chunk])
             concepts.extend([row[1] for row in chunk])
         names = list(resources.numbers), list(concepts.numbers)
@@ -67,6 +74,21 @@ class Pairs:
             concept.astype(np.int32),
             by_type=self.by_type,
         )
+
+    def with_frequencies(self, noted: "Pairs", shares: Frequencies) -> "Pairs":
+        """Give each pair that is also in `noted` its share there, the greatest if there are several."""
+
+        def renumbered(own: Sequence[str], other: Sequence[str]) -> NDArray[np.int64]:
+            numbers = {name: number for number, name in enumerate(own)}
+            return np.array([numbers.get(name, -1) for name in other], np.int64)
+
+        # An unknown name gives a negative key, which no pair has.
+        keys = renumbered(self.resources, noted.resources)[noted.resource] << 32
+        keys |= renumbered(self.concepts, noted.concepts)[noted.concept]
+        order = np.lexsort((-shares, keys))
+        wanted = self.resource.astype(np.int64) << 32 | self.concept
+        found = order[np.searchsorted(keys[order], wanted).clip(max=len(order) - 1)]
+        return replace(self, frequency=np.where(keys[found] == wanted, shares[found], np.float32("nan")))
 
     def counts(self) -> list[int]:
         """How many pairs each of `concepts` is in."""

@@ -11,7 +11,7 @@ from pyoxigraph import RdfFormat
 from wosr_kg import progress
 from wosr_kg.errors import StoreChangedError
 from wosr_kg.graph.rules import Meaning
-from wosr_kg.graph.sources import Select, select_for
+from wosr_kg.graph.sources import Select, select_for, select_with
 from wosr_kg.graph.weighted import WeightedOntology
 from wosr_kg.store import sparql, turtle
 from wosr_kg.store.embedded import MemoryStore
@@ -50,13 +50,17 @@ class WeightPaths:
             return Bound(iri, float(weight), float(information))
         raise StoreChangedError("the stored weights changed while they were read")
 
-    def upper_bounds(self, concepts: Iterable[str]) -> Iterator[Row]:
-        """Rows of concept, parent, weight, IC and rank."""
-        return select_for(self._select, query("upper-bounds"), "concept", concepts)
+    def upper_bounds(self, concepts: Iterable[str]) -> set[str]:
+        return {row[0] for row in select_for(self._select, query("upper-bounds"), "concept", concepts)}
 
-    def below(self, bounds: Iterable[str]) -> Iterator[Row]:
-        """Rows as `upper_bounds` gives them."""
-        return select_for(self._select, query("concepts-below"), "bound", bounds)
+    def below(self, limits: Mapping[str, float]) -> set[str]:
+        """What is at or below each bound, and has no more IC than its limit."""
+        rows = ((sparql.iri(bound), sparql.double(limit)) for bound, limit in limits.items())
+        return {row[0] for row in select_with(self._select, query("concepts-below"), "bound", rows)}
+
+    def weights_of(self, concepts: Iterable[str]) -> Iterator[Row]:
+        """Rows of concept, parent, weight, IC and rank."""
+        return select_for(self._select, query("weights-of"), "concept", concepts)
 
     def meanings(self, iris: Iterable[str]) -> dict[str, Meaning]:
         return _meanings(select_for(self._select, query("meanings"), "iri", iris))

@@ -116,10 +116,9 @@ class Reading:
         """May be empty: see `require_annotations`."""
         concepts = self.concepts
         in_triples, notices = self.annotations.in_triples()
-        parts = [(pairs, concepts.meanings) for pairs in in_triples]
+        parts = [(pairs, concepts.meanings) for pairs in self.annotations.with_frequencies(in_triples)]
         parts += [(table.pairs, self.meanings_of(table.pairs.concepts)) for table in self.view.files.tables]
         notices += annotation_notices(parts)
-        parts += [(pairs, concepts.meanings) for pairs in self.annotations.frequencies()]
         with progress.step("Ordering annotations"):
             found = collect([numbered(*part, concepts.numbers) for part in parts], concepts.hierarchy)
         return Annotated(*found, notices)

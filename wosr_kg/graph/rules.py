@@ -66,6 +66,10 @@ def apply_rules(
     if scope is not None:
         live.intersection_update(scope)
 
+    stated = (iri for iri, _ in (*edges, *statements["declarations"]) if iri and iri not in named)
+    broken = (iri for iri in stated if not is_iri(iri))
+    notices += Notice.about("invalid-iri", "classes whose IRI is not valid were left out", broken)
+
     iris, hierarchy, concept_of = _condensed(sorted(live | {TOP}), edges)
     meanings = {iri: Meaning(iris[concept]) for iri, concept in concept_of.items()}
     meanings[_ALSO_TOP] = meanings[TOP]

@@ -22,7 +22,7 @@ from wosr_kg.store.embedded import DirectoryStore, MemoryStore
 from wosr_kg.store.files.documents import load_documents
 from wosr_kg.store.files.tables import is_table
 from wosr_kg.store.protocol import Reader, Row, Store
-from wosr_kg.store.sparql import Query
+from wosr_kg.store.sparql import Query, Term
 
 T = TypeVar("T")
 
@@ -33,11 +33,16 @@ _ATTEMPTS = 3
 Select = Callable[[Query], Iterator[Row]]
 
 
-def select_for(select: Select, query: Query, variable: str, iris: Iterable[str]) -> Iterator[Row]:
-    """Run `query` for any number of IRIs, in batches that every store takes."""
-    remaining = iter(iris)
+def select_with(select: Select, query: Query, variable: str, rows: Iterable[Iterable[Term]]) -> Iterator[Row]:
+    """Run `query` with any number of VALUES rows, in batches that every store takes."""
+    remaining = iter(rows)
     while batch := list(islice(remaining, _VALUES_AT_ONCE)):
-        yield from select(query.bind(None, **{variable: sparql.column(batch)}))
+        yield from select(query.bind(None, **{variable: batch}))
+
+
+def select_for(select: Select, query: Query, variable: str, iris: Iterable[str]) -> Iterator[Row]:
+    """Run `query` for some IRIs. Other text can match nothing."""
+    return select_with(select, query, variable, sparql.column(filter(sparql.is_iri, iris)))
 
 
 def is_url(source: object) -> bool:

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
@@ -11,7 +12,6 @@ from wosr_kg.errors import SourceError, UsageError, choose
 from wosr_kg.graph.pairs import Column, Pairs
 from wosr_kg.graph.terms import Prefixes
 from wosr_kg.model import Notice, Request
-from wosr_kg.scoring.arrays import Ids
 from wosr_kg.scoring.collection import Frequencies
 from wosr_kg.settings import Settings
 from wosr_kg.store.files.tables import Chunk, parse_number, read_table
@@ -44,54 +44,41 @@ def renamed_columns(settings: Settings, names: Sequence[str]) -> dict[str, str]:
 def read_annotations(path: Path, prefixes: Prefixes, settings: Settings) -> Table:
     if not is_iri(settings.base):
         raise UsageError(f"the base must be an absolute IRI, not {settings.base!r}")
-    resources, cells = Column(), Column()
+    resources, concepts = Column(), Column()
     labels: dict[str, str] = {}
     frequencies: list[Frequencies] = []
+    bare: list[str] = []
     required, optional = ("resource", "concept"), ("label", "frequency")
     for chunk in read_table(path, required, optional, renamed=renamed_columns(settings, required + optional)):
-        names = chunk.columns["resource"]
-        resources.extend(names)
-        cells.extend(chunk.columns["concept"])
-        if "" in resources.numbers:
+        names, cells = chunk.columns["resource"], chunk.columns["concept"]
+        if not all(names):
             raise SourceError(f"{path}, line {chunk.lines[names.index('')]}: the resource is missing")
         for name, label in dict.fromkeys(zip(names, chunk.columns.get("label", ()), strict=False)):
             if label:
                 labels.setdefault(name, label)
+        repeats: int | list[int] = 1
+        if not all(cells) or "|" in "".join(cells):
+            several = list(map(split_cell, cells))
+            repeats, cells = list(map(len, several)), list(chain.from_iterable(several))
+            bare += (name for name, count in zip(names, repeats, strict=True) if not count)
+        resources.extend(names, repeats)
+        concepts.extend(cells)
         if "frequency" in chunk.columns:
-            frequencies.append(_frequencies(path, chunk))
+            frequencies.append(_frequencies(path, chunk).repeat(repeats))
 
     names = list(resources.numbers)
-    bare = resources.array()[cells.array() == cells.numbers[""]].tolist() if "" in cells.numbers else []
-    message = f"rows of {path.name} with no concept were left out"
     iris = [prefixes.resource(name, settings.base) for name in names]
-    concepts, row, concept = _split_cells(cells)
-    frequency = np.concatenate(frequencies)[row] if frequencies else None
+    frequency = np.concatenate(frequencies) if frequencies else None
     both = zip(names, iris, strict=True)
     return Table(
         path,
-        Pairs(iris, concepts, resources.array()[row], concept, frequency),
+        Pairs(iris, list(concepts.numbers), resources.array(), concepts.array(), frequency),
         labels={iris[resources.numbers[name]]: label for name, label in labels.items()},
         written={iri: name for name, iri in both if iri != name and iri.startswith(settings.base)},
-        notices=Notice.about("empty-annotation", message, map(names.__getitem__, bare), len(bare)),
+        notices=Notice.about(
+            "empty-annotation", f"rows of {path.name} with no concept were left out", bare, len(bare)
+        ),
     )
-
-
-def _split_cells(cells: Column) -> tuple[list[str], Ids | slice, Ids]:
-    """The distinct concepts, and the row and the concept of each pair."""
-    if all(cell and "|" not in cell for cell in cells.numbers):
-        return list(cells.numbers), slice(None), cells.array()
-    names = Column()
-    lengths = np.zeros(len(cells.numbers), np.int32)
-    flat: list[str] = []
-    for number, cell in enumerate(cells.numbers):
-        parts = split_cell(cell)
-        lengths[number] = len(parts)
-        flat += parts
-    names.extend(flat)
-    cell_of_row = cells.array()
-    row = np.repeat(np.arange(len(cell_of_row), dtype=np.int32), lengths[cell_of_row])
-    shift = np.cumsum(lengths)[cell_of_row] - np.cumsum(lengths[cell_of_row])
-    return list(names.numbers), row, names.array()[np.arange(len(row)) + shift[row]]
 
 
 def _frequencies(path: Path, chunk: Chunk) -> Frequencies:

@@ -52,7 +52,7 @@ class Prefixes:
         return text if sparql.is_iri(text) else None
 
     def iri(self, text: str, role: str) -> str:
-        if not (expanded := self.expand(text)):
+        if not sparql.is_iri(expanded := self.expand(text) or ""):
             raise UsageError(f"{role} must be an IRI or a CURIE, not {text!r}")
         return expanded
 
@@ -72,10 +72,9 @@ class Prefixes:
 
     def resource(self, text: str, base: str) -> str:
         """The IRI of a resource as a table writes it. One that is no IRI is minted under `base`."""
-        if self.given:
-            name, colon, local = text.partition(":")
-            if colon and name in self.given:
-                return sparql.escape_iri(self.given[name] + local)
+        name, colon, _ = text.partition(":")
+        if colon and name in self.given:
+            return self.iri(text, "a resource")
         if sparql.is_iri(text):
             return text
         return base + (text if _UNRESERVED.fullmatch(text) else quote(text, safe=""))
@@ -141,6 +140,11 @@ def _bracketed(alternative: Any) -> bool:
 
 def is_blank(term: str) -> bool:
     return not term or term.startswith(("_:", "urn:wosr:blank:"))
+
+
+def is_nameless(term: str) -> bool:
+    """Whether no query can name it: a blank node, or a broken IRI that a lenient store took."""
+    return is_blank(term) or not sparql.is_iri(term)
 
 
 def local_name(iri: str) -> str:

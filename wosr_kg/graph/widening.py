@@ -5,6 +5,7 @@ a request concept is at least `level` has been read, an unseen resource scores b
 seen one at most the mean, over the request, of its best match or `level`.
 """
 
+import math
 from collections.abc import Mapping, Sequence
 from itertools import compress
 
@@ -13,6 +14,7 @@ import numpy as np
 from wosr_kg.errors import StoreChangedError
 from wosr_kg.graph.annotations import Annotations, numbered
 from wosr_kg.graph.fragment import Fragment
+from wosr_kg.graph.links import closure
 from wosr_kg.graph.pairs import Column, Pairs, collect
 from wosr_kg.graph.paths import WeightPaths
 from wosr_kg.graph.rules import Meaning
@@ -23,6 +25,8 @@ from wosr_kg.scoring.matcher import Matcher
 from wosr_kg.scoring.scores import scoring
 
 _STEP = 0.05
+_LOOK_AHEAD = 0.15  # concepts are cheap beside annotations, so they are fetched a few steps early
+_BOUNDS_WALKED = 200
 _SLACK = 1e-12  # more than the error of a sum, and less than scores are rounded by
 _NOTHING = Collection.of(np.empty(0, np.int32), np.empty(0, np.int32))
 
@@ -41,8 +45,8 @@ class Widening:
         self._request, self._cut = sorted(request), cut
         self._paths, self._annotations, self._cells = paths, annotations, cells
         self.fragment = Fragment(paths, request)
-        self._closeness = self._closeness_of_bounds()
-        self._opened: set[str] = set()  # bounds that everything below has been looked at
+        self._bounds = self._bounds_of_request()
+        self._included = math.inf  # the level that the fragment is complete down to
 
         self._seen, self._near = Column(), Column()  # the resource and concept of each annotation read
         self._near_similarity = np.empty((0, len(request)))
@@ -75,20 +79,38 @@ class Widening:
             self._fetch([number for _, _, number in contenders[:batch]])
             contenders, batch = contenders[batch:], 2 * batch
 
-    def _closeness_of_bounds(self) -> dict[str, float]:
-        """No concept that meets the request at a bound is nearer to it than that bound is."""
-        fragment = self.fragment
-        nearest = self._similarities(fragment.iris).max(axis=1).tolist()
-        return dict(compress(zip(fragment.iris, nearest, strict=True), fragment.weights.information.tolist()))
+    def _bounds_of_request(self) -> dict[str, tuple[float, float]]:
+        """The IC of each upper bound that has any, and the least IC of a request concept below it."""
+        information = dict(zip(self.fragment.iris, self.fragment.weights.information.tolist(), strict=True))
+        bounds = {}
+        for concept in sorted(self._request, key=information.__getitem__, reverse=True):
+            above = closure(self.fragment.parents, [concept])
+            bounds |= {
+                bound: (information[bound], information[concept]) for bound in above if information[bound]
+            }
+        return bounds
+
+    def _include_down_to(self, level: float) -> None:
+        """Have every concept that is at least this near in the fragment.
+
+        One that meets request concept q at bound b is that near if its IC is at most 2 IC(b) / level - IC(q).
+        """
+        limits = {
+            bound: 2 * own / max(level, _SLACK) - asked + 1e-6 for bound, (own, asked) in self._bounds.items()
+        }
+        limits = {bound: limit for bound, limit in limits.items() if limit >= self._bounds[bound][0]}
+        if (
+            len(limits) > _BOUNDS_WALKED or not level
+        ):  # nested bounds would have the store walk a branch over and over
+            highest = (bound for bound in limits if limits.keys().isdisjoint(self.fragment.parents[bound]))
+            limits = dict.fromkeys(highest, max(limits.values(), default=0.0))
+        self.fragment.include(self._paths.below(limits))
+        self._included = level
 
     def _read_down_to(self, level: float) -> int:
         """Read the annotations of every concept that is at least this near, and count the new ones."""
-        needed = {bound for bound, closeness in self._closeness.items() if closeness >= level - _SLACK}
-        self.fragment.include_below(
-            sorted(b for b in needed - self._opened if not self.fragment.parents[b] & needed)
-        )
-        self._opened |= needed
-
+        if level < self._included:
+            self._include_down_to(max(round(level - _LOOK_AHEAD, DECIMALS), 0.0))
         similarity = self._similarities(self.fragment.iris)
         near = similarity.max(axis=1) >= max(level - _SLACK, 1e-300)
         unread = {iri for iri in compress(self.fragment.iris, near.tolist()) if iri not in self._near.numbers}

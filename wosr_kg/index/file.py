@@ -20,6 +20,7 @@ SUFFIX = ".wosr"
 FORMAT_VERSION = 1
 _MAGIC = b"WOSRIDX\n"
 _PREAMBLE = struct.Struct("<8sIIQQ")  # magic, version, CRC-32 of all that follows, header length, file length
+_CHECKED_FROM = 16
 _ALIGNMENT = 64
 
 
@@ -54,10 +55,10 @@ def blocks(snapshot: Snapshot) -> list[bytes | memoryview]:
         offset += array.nbytes + len(body[-1])
     header = json.dumps({"about": snapshot.about, "arrays": arrays}).encode()
     header += b" " * (-(_PREAMBLE.size + len(header)) % _ALIGNMENT)
-    check = 0
+    length = _PREAMBLE.size + len(header) + offset
+    check = crc32(_PREAMBLE.pack(_MAGIC, FORMAT_VERSION, 0, len(header), length)[_CHECKED_FROM:])
     for block in (header, *body):
         check = crc32(block, check)
-    length = _PREAMBLE.size + len(header) + offset
     return [_PREAMBLE.pack(_MAGIC, FORMAT_VERSION, check, len(header), length), header, *body]
 
 
@@ -94,7 +95,7 @@ def _verify(file: BinaryIO, name: str) -> None:
         raise SourceError(
             f"{name} has index format {version}, and this release reads {FORMAT_VERSION}; upgrade wosr-kg"
         )
-    check = 0
+    check = crc32(preamble[_CHECKED_FROM:])
     while block := file.read(1 << 18):
         check = crc32(block, check)
     if file.tell() != length or check != expected:

@@ -6,25 +6,40 @@ from dataclasses import dataclass
 from functools import cache
 from typing import Literal, NewType
 
+from pyoxigraph import NamedNode
+
 from wosr_kg.disk import shipped
 
 # SPARQL (and N-Triples) text that one of the functions below has made safe.
 Term = NewType("Term", str)
 
-_FORBIDDEN_IN_IRI = re.compile(r'[\x00-\x20<>"{}|^`\\\x7f]')
-_SCHEME = re.compile(r"[A-Za-z][A-Za-z0-9+.-]*:")
+_FORBIDDEN_IN_IRI = re.compile(r'[\x00-\x20<>"{}|^`\\\x7f\ud800-\udfff]')
+_MISPLACED_IN_IRI = re.compile(r"%(?![0-9A-Fa-f]{2})|[\[\]\x80-\x9f\ufffd]")
 _STRING_ESCAPES = str.maketrans({'"': '\\"', "\\": "\\\\", "\n": "\\n", "\r": "\\r"})
 _VALUES = r"VALUES \((?P<variables>\?(?P<first>\w+)[^)]*)\) \{[^}]*\}"
 
 
 def is_iri(text: str) -> bool:
-    """Whether `text` is absolute and can stand between angle brackets as it is."""
-    return _SCHEME.match(text) is not None and _FORBIDDEN_IN_IRI.search(text) is None
+    """Whether `text` is absolute and valid, so that a query can name it as it is."""
+    if ":" not in text:
+        return False
+    try:
+        NamedNode(text)
+    except ValueError:
+        return False
+    return True
 
 
 def escape_iri(text: str) -> str:
-    """Percent-encode the characters that no IRI may hold."""
-    return _FORBIDDEN_IN_IRI.sub(lambda found: f"%{ord(found[0]):02X}", text)
+    """Percent-encode the characters that an IRI may not hold, or not where they stand."""
+    if is_iri(text) or is_iri(text := _FORBIDDEN_IN_IRI.sub(_percent_encoded, text)):
+        return text
+    start, mark, fragment = _MISPLACED_IN_IRI.sub(_percent_encoded, text).partition("#")
+    return start + mark + fragment.replace("#", "%23")
+
+
+def _percent_encoded(found: re.Match[str]) -> str:
+    return "".join(f"%{byte:02X}" for byte in found[0].encode(errors="surrogatepass"))
 
 
 def iri(text: str) -> Term:
@@ -120,10 +135,10 @@ def summed(asked: Query) -> Query:
     names = re.findall(r"\?\w+", re.sub(r"\(.*? AS (\?\w+)\)", r"\1", projection))
     outer = query("checksum").bind(
         {
-            "STR(?row)": Term("CONCAT(" + ', " ", '.join(f"STR({name})" for name in names) + ")"),
-            "SELECT DISTINCT ?row WHERE { ?row a owl:Class }": Term(
-                re.sub("^SELECT (DISTINCT )?", "SELECT DISTINCT ", asked.body)
+            "STR(?row)": Term(
+                "CONCAT(" + ', " ", '.join(f'COALESCE(STR({name}), "")' for name in names) + ")"
             ),
+            "SELECT ?row WHERE { ?row a owl:Class }": Term(asked.body),
         }
     )
     prefixes = dict.fromkeys((outer.prologue + asked.prologue).splitlines(keepends=True))

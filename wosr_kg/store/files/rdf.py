@@ -14,24 +14,14 @@ from wosr_kg.errors import LimitError, SourceError
 from wosr_kg.store.files.streams import LineFeed, as_stream, malformed
 from wosr_kg.store.sparql import escape_iri, is_iri
 
-_MISPLACED = re.compile(r"%(?![0-9A-Fa-f]{2})|[\[\]\x80-\x9f\ufffd]")
-
 
 @lru_cache(maxsize=1 << 16)
 def repaired_iri(text: str) -> NamedNode:
     """The IRI that a query can use to name `text`. Raises ValueError if there is none."""
     try:
         return NamedNode(escape_iri(text))
-    except ValueError:
-        start, mark, fragment = _MISPLACED.sub(_percent_encoded, escape_iri(text)).partition("#")
-    try:
-        return NamedNode(start + mark + fragment.replace("#", "%23"))
     except ValueError as error:
         raise ValueError(f"{text[:200]!r} is not an IRI ({error})") from error
-
-
-def _percent_encoded(found: re.Match[str]) -> str:
-    return "".join(f"%{byte:02X}" for byte in found[0].encode())
 
 
 @dataclass
