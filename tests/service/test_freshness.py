@@ -1,0 +1,138 @@
+import pickle
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
+from threading import Event
+
+import psutil
+import pyoxigraph
+import pytest
+
+import wosr_kg
+from tests.servers import oxigraph_server
+from tests.service.running import eventually, serving
+from wosr_kg.api.watching import watched_index
+
+E = "http://example.org/"
+W = "https://w3id.org/wosr#"
+RDFS = "http://www.w3.org/2000/01/rdf-schema#"
+QUICKLY = ("--refresh", 0.1)
+
+
+@pytest.fixture
+def life(tmp_path, taxonomy):
+    (path := tmp_path / "life.ttl").write_text(taxonomy + ":tom wosr:annotatedWith :Cat .")
+    return path
+
+
+def inserting(triples):
+    return f"INSERT DATA {{ GRAPH <{E}more> {{ {triples} }} }}"
+
+
+def source_is(service, state):
+    return eventually(lambda: (health := service.get("/api/health"))["source"] == state and health)
+
+
+def test_files_are_swapped_whole_under_load(life, tmp_path):
+    table, done = tmp_path / "pets.tsv", Event()
+
+    def write(edition):
+        (draft := tmp_path / "draft").write_text(f"resource\tconcept\na{edition}\tOak\nb{edition}\tOak\n")
+        draft.replace(table)
+
+    def client(options):
+        seen = set()
+        while not done.wait(0.01):
+            answer = service.get("/api/search", concept="Oak", **options)
+            seen.add((answer["as_of"], *(hit["resource"] for hit in answer["results"])))
+        return seen
+
+    write(0)
+    with serving("-s", life, "-s", table, *QUICKLY) as service, ThreadPoolExecutor(2) as pool:
+        clients = [
+            pool.submit(client, options) for options in ({}, {"top": "all"})
+        ]  # the second is a worker's
+        try:
+            for edition in (1, 2, 3):
+                write(edition)
+                eventually(lambda n=edition: service.hits("Oak") == [f"a{n}", f"b{n}"])
+        finally:
+            done.set()
+        seen = set().union(*(each.result() for each in clients))
+        assert len({as_of for as_of, *_ in seen}) == len(seen) >= 3
+        assert all(first[1:] == second[1:] for _, first, second in seen)
+        server = psutil.Process(service.process.pid)
+        eventually(lambda: len({m.path for m in server.memory_maps(False) if "(deleted)" in m.path}) <= 1)
+
+        table.write_text("not a table")
+        assert str(tmp_path) not in str(source_is(service, "unreadable"))
+        assert service.hits("Oak") == ["a3", "b3"]
+        assert "pets.tsv" in service.log.read_text()
+        write(4)
+        assert source_is(service, "up")["status"] == "ok"
+        assert service.hits("Oak") == ["a4", "b4"]
+
+
+def test_a_saved_index_is_replaced(life, tmp_path):
+    wosr_kg.open(life).index().save(saved := tmp_path / "life.wosr")
+    with serving("-s", saved, *QUICKLY) as service:
+        saved.write_bytes(b"overwritten in place")
+        source_is(service, "unreadable")
+        assert service.hits("Cat") == [E + "tom"]
+        wosr_kg.open("example:clothing").index().save(saved)
+        source_is(service, "up")
+        assert service.get("/api/about")["resources"] == 12
+
+
+def test_a_directory_lets_writers_in_and_is_down_while_locked(life, tmp_path):
+    wosr_kg.load(folder := tmp_path / "store", life)
+    with serving("-s", folder, *QUICKLY) as service:
+        store = pyoxigraph.Store(folder)
+        store.update(inserting(f"<{E}rex> <{W}annotatedWith> <{E}Dog>"))
+        health = source_is(service, "down")
+        assert (health["status"], str(tmp_path) in str(health)) == ("degraded", False)
+        assert service.hits("Dog") == [E + "tom"]
+        del store
+        source_is(service, "up")
+        assert service.hits("Dog") == [E + "rex", E + "tom"]
+
+
+def test_an_endpoint_changes_and_goes_down(life):
+    with ExitStack() as running:
+        store = running.enter_context(oxigraph_server())
+        wosr_kg.load(store.location, life, update_url=store.update_url)
+        with serving("-s", store.location, *QUICKLY) as service:
+            store.update(inserting(f"<{E}rex> <{W}annotatedWith> <{E}Dog>"))
+            eventually(lambda: service.hits("Dog") == [E + "rex", E + "tom"])
+            running.close()
+            assert store.location not in str(source_is(service, "down"))
+            assert service.hits("Dog") == [E + "rex", E + "tom"]
+            assert "wosr_source_up 0.0" in service.http.get("/metrics").text
+
+
+def test_a_watch_sees_every_kind_of_change(place, life):
+    wosr_kg.load(place.location, life, update_url=place.update_url)
+    _, watch, state = watched_index([place.location], {})
+    watch = pickle.loads(pickle.dumps(watch))
+    assert watch.state() == state is not None
+    for triples in (
+        f"<{E}Lion> <{RDFS}subClassOf> <{E}Cat>",
+        f"<{E}tom> <{W}annotatedWith> <{E}Oak>",
+        f"<{E}note> <{W}resource> <{E}tom> ; <{W}concept> <{E}Oak> ; <{W}frequency> 0.5",
+        f"<{E}tom> a <{E}Pet>",
+        f'<{E}Cat> <http://www.w3.org/2004/02/skos/core#altLabel> "puss"',
+        f'<{E}tom> <http://purl.org/dc/terms/title> "Tom"',
+    ):
+        place.update(inserting(triples))
+        assert state != (state := watch.state()) is not None, triples
+    wosr_kg.open(place.location, update_url=place.update_url, weights="intrinsic").weigh(write=True)
+    assert watch.state() != state
+
+
+def test_a_watch_follows_imports(life, tmp_path):
+    (main := tmp_path / "main.ttl").write_text(
+        f"<{E}main> <http://www.w3.org/2002/07/owl#imports> <{E}life> ."
+    )
+    (tmp_path / "catalog-v001.xml").write_text(f'<catalog><uri name="{E}life" uri="life.ttl"/></catalog>')
+    _, watch, state = watched_index([str(main)], {})
+    life.write_text(life.read_text() + "\n")
+    assert watch.state() != state

@@ -1,0 +1,267 @@
+import io
+import socket
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+import rdflib
+from rdflib.query import Result
+
+from tests.service.running import EX, PREFIXES, eventually
+from wosr_kg.disk import shipped
+
+SEARCH = (
+    "[] a wosr:Search ; wosr:concept {} ; wosr:top 2 ; wosr:result [ wosr:resource ?item ; wosr:rank ?rank ]"
+)
+PLAIN = f"SELECT ?rank ?item WHERE {{ {SEARCH.format('ex:Cotton, ex:CHN')} }}"
+EXAMPLES = sorted(path.stem for path in (shipped("queries") / "service").glob("*.rq"))
+GARMENTS = shipped("ontology") / "clothing-resources.owl"
+
+
+def best(index, *concepts, **options):
+    return [(str(hit.rank), hit.label) for hit in index.search(concepts, top=2, **options)]
+
+
+def example(name, service):
+    text = (shipped("queries") / "service" / f"{name}.rq").read_text()
+    return text.replace("http://127.0.0.1:8000", service.url)
+
+
+def expected_of(name, index):
+    paper, lub = ["OuterW", "Cotton", "Dblue", "CHN"], index.lub("Cotton", "Wool")
+    matches = sorted(index.search(paper)[0].matches, key=lambda match: match.requested)
+    return {
+        "search": [(hit.rank, hit.iri, hit.score) for hit in index.search(["Cotton", "CHN"], top=5)],
+        "join": [(h.rank, h.label) for h in index.search(paper, threshold=0.5) if h.label in ("R2", "R9")],
+        "explain": [(EX + "R2", *vars(match).values()) for match in matches],
+        "lub": [(EX + "Natural", lub.weight, lub.similarity)],
+        "values": [(EX + r, hit.rank, hit.iri) for r in ("R3", "R6") for hit in index.search(like=r, top=2)],
+    }[name]
+
+
+def plain(result):
+    def value(term):
+        return term.value if getattr(term, "datatype", None) else str(term)
+
+    return [tuple(map(value, row)) for row in result]
+
+
+def ask_store(service, store, query):
+    answer = service.http.post(
+        store.location, data={"query": query}, headers={"accept": "application/sparql-results+json"}
+    )
+    assert answer.status_code == 200, answer.text
+    return plain(Result.parse(io.BytesIO(answer.content), format="json"))
+
+
+def with_garments(store):
+    store.empty()
+    triples = rdflib.Graph().parse(GARMENTS).serialize(format="nt")
+    store.update(f"INSERT DATA {{ {triples} }}")
+    return store
+
+
+@pytest.mark.parametrize("name", EXAMPLES)
+def test_examples_from_oxigraph(clothing, index, oxigraph, name):
+    assert ask_store(clothing, with_garments(oxigraph), example(name, clothing)) == expected_of(name, index)
+
+
+@pytest.mark.parametrize("name", EXAMPLES)
+def test_examples_from_rdflib(clothing, index, name):
+    assert plain(rdflib.Graph().parse(GARMENTS).query(example(name, clothing))) == expected_of(name, index)
+
+
+def test_rdflib_passes_its_own_bindings(clothing, index):
+    query = f"""SELECT ?rank ?item {{
+        ex:R6 wosr:annotatedWith ?c . FILTER(?c = ex:White)
+        SERVICE <{clothing.url}/sparql> {{ {SEARCH.format("?c")} }} }} ORDER BY ?rank"""
+    found = plain(rdflib.Graph().parse(GARMENTS).query(PREFIXES + query))
+    assert found == [(int(rank), EX + item) for rank, item in best(index, "White")]
+
+
+def test_the_three_ways_to_ask_agree(clothing, index):
+    query, http = PREFIXES + PLAIN, clothing.http
+    direct = http.post(
+        "/sparql", content=query, headers={"content-type": "application/sparql-query; charset=UTF-8"}
+    )
+    assert (
+        direct.json() == http.get("/sparql", params={"query": query}).json() == clothing.sparql(PLAIN).json()
+    )
+    assert direct.headers["Wosr-As-Of"] == clothing.get("/api/health")["as_of"]
+    assert clothing.rows(PLAIN) == best(index, "Cotton", "CHN")
+
+
+@pytest.mark.parametrize(
+    ("accept", "form"),
+    [
+        ("application/sparql-results+xml", "xml"),
+        ("text/csv", "csv"),
+        ("text/*", "csv"),
+        ("text/html, */*;q=.2", "json"),
+        (
+            "text/csv;q=0.5, application/sparql-results+xml;q=0.9, application/x-binary-rdf-results-table",
+            "xml",
+        ),
+    ],
+)
+def test_result_formats(clothing, accept, form):
+    answer = clothing.sparql(PLAIN, accept=accept)
+    assert form in answer.headers["content-type"]
+    rows = Result.parse(io.BytesIO(answer.content), format=form)
+    assert [(str(rank), item.removeprefix(EX)) for rank, item in rows] == clothing.rows(PLAIN)
+
+
+def test_ask_construct_and_description(clothing):
+    assert clothing.sparql(f"ASK {{ {SEARCH.format('ex:Wool')} }}").json()["boolean"] is True
+    built = clothing.sparql(f"CONSTRUCT {{ ?item wosr:rank ?rank }} {{ {SEARCH.format('ex:Wool')} }}")
+    assert len(rdflib.Graph().parse(data=built.text, format="turtle")) == 2
+    for accept in ("text/turtle", "application/rdf+xml"):
+        graph = rdflib.Graph().parse(
+            data=clothing.http.get("/sparql", headers={"accept": accept}).text, format=accept
+        )
+        endpoint = rdflib.URIRef("http://www.w3.org/ns/sparql-service-description#endpoint")
+        assert list(map(str, graph.objects(None, endpoint))) == [f"{clothing.url}/sparql"]
+
+
+ONE = SEARCH.format("?c")
+ROWS = "VALUES ?c { ex:Wool ex:Pink }"
+
+
+@pytest.mark.parametrize(
+    "where",
+    [
+        f"{{ {ROWS} {ONE} }}",
+        f"{{ {ONE} {ROWS} }}",
+        f"{{ {ONE} }} {ROWS}",
+        f"{{ {ONE} FILTER(?rank < 9) OPTIONAL {{ ?item rdfs:label ?l }} BIND(1 AS ?one) }} {ROWS}",
+        f"{{ {ROWS} {{ {ONE} FILTER(?c != ex:Silk) }} }}",
+        f"{{ {ROWS} OPTIONAL {{ {ONE} }} }}",
+        f"{{ {{ SELECT * {{ {ONE} }} {ROWS} }} }}",
+        f"{{ {{ BIND(ex:Wool AS ?c) }} UNION {{ BIND(ex:Pink AS ?c) }} {ONE} }}",
+    ],
+)
+def test_inputs_bound_by_values(clothing, index, where):
+    expected = [(concept, *hit) for concept in ("Pink", "Wool") for hit in best(index, concept)]
+    assert sorted(clothing.rows(f"SELECT ?c ?rank ?item {where}")) == expected
+
+
+def test_rows_are_separate_searches_with_their_own_index(clothing, index):
+    """RDF4J numbers the rows that it sends, and joins on the number."""
+    rows = 'VALUES (?__rowIdx ?a ?b) { ("0" ex:Wool ex:Suit) ("1" ex:Wool UNDEF) ("2" "Pink|Pant" ex:Pink) }'
+    found = clothing.rows(f"SELECT * {{ {SEARCH.format('?a, ?b')} }} {rows}")
+    requests = [("Wool", "Suit"), ("Wool",), ("Pink", "Pant")]
+    assert [(row, rank, item) for _, _, item, rank, row in found] == [
+        (str(row), *hit) for row, request in enumerate(requests) for hit in best(index, *request)
+    ]
+
+
+def test_a_substituted_output_selects(clothing, index):
+    """Jena puts what it has bound in the place of the variable, and labels blank nodes."""
+    rank, item = best(index, "Wool")[1]
+    query = f"""SELECT * WHERE {{ _:b0 a wosr:Search ; wosr:concept ex:Wool .
+        _:b1 wosr:resource ex:{item} ; wosr:rank ?rank . _:b0 wosr:result _:b1 }}"""
+    assert clothing.rows(query) == [(rank,)]
+
+
+def test_one_search_feeds_another(clothing, index):
+    query = """SELECT ?rank ?item {
+        [] a wosr:Search ; wosr:like ?first ; wosr:top 2 ; wosr:score "dice" ; wosr:without ex:Silk ;
+           wosr:result [ wosr:resource ?item ; wosr:rank ?rank ] .
+        [] a wosr:Search ; wosr:concept ex:Cotton ; wosr:top 1 ; wosr:result [ wosr:resource ?first ] }"""
+    assert clothing.rows(query) == best(index, like="R2", score="dice", without="Silk")
+
+
+def test_provenance(clothing):
+    query = """SELECT ?m ?s ?t { [] a wosr:Search ; wosr:concept ex:Wool ; wosr:measure "resnik" ; wosr:top "all" ;
+        wosr:model ?m ; wosr:scoring ?s ; <http://www.w3.org/ns/prov#generatedAtTime> ?t }"""
+    assert clothing.rows(query) == [("uniform", "semsim/resnik", clothing.get("/api/health")["as_of"])]
+
+
+@pytest.mark.parametrize(
+    ("query", "status", "cause"),
+    [
+        ("SELECT", 400, "not SPARQL"),
+        ("SELECT * { ?a nope:b ?c }", 400, "nope"),
+        ("SELECT * {" + "{" * 500 + "}" * 500 + "}", 422, "nested"),
+        (f"SELECT * {{ {ONE} }}", 422, "?c is unbound"),
+        (f"SELECT * {{ {SEARCH.format('ex:Woool')} }}", 422, "unknown concept"),
+        (f"SELECT * {{ {SEARCH.format('ex:Wool ; wosr:tpo 1')} }}", 422, "no wosr:tpo"),
+        (f"SELECT * {{ {SEARCH.format('ex:Wool ; wosr:top 1')} }}", 422, "one value"),
+        (f"SELECT * {{ {SEARCH.format('ex:Wool ; wosr:threshold ex:a')} }}", 422, "threshold"),
+        ("SELECT * { [] wosr:concept ex:Wool ; wosr:result ?r }", 422, "a wosr:Search"),
+        ("SELECT * { [] a wosr:Comparison ; wosr:requested ex:Wool ; wosr:lub ?l }", 422, "wosr:matched"),
+        ("INSERT DATA { ex:a ex:b ex:c }", 403, "read-only"),
+    ],
+    ids=lambda value: str(value)[-30:],
+)
+def test_bad_queries(clothing, query, status, cause):
+    answer = clothing.sparql(query)
+    assert (answer.status_code, cause in answer.json()["detail"]) == (status, True), answer.text
+
+
+def test_bad_requests(clothing):
+    http = clothing.http
+    assert http.post("/sparql", data={"update": "CLEAR ALL"}).status_code == 403
+    assert (
+        http.post(
+            "/sparql", content="CLEAR ALL", headers={"content-type": "application/sparql-update"}
+        ).status_code
+        == 403
+    )
+    assert http.post("/sparql", json={"query": "ASK {}"}).status_code == 415
+    assert http.get("/sparql", params={"query": ["ASK {}", "ASK {}"]}).status_code == 400
+    assert http.get("/sparql?query=%ff").status_code == 400
+    assert clothing.sparql(PLAIN, accept="image/png").status_code == 406
+
+
+def test_it_fetches_nothing(clothing):
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        url = f"http://127.0.0.1:{listener.getsockname()[1]}/"
+        service = f"SERVICE SILENT <{url}> {{ ?s ?p ?o }}"
+        for query in (
+            f"SELECT * {{ {service} }}",
+            f"SELECT * {{ FILTER EXISTS {{ {service} }} }}",
+            f"SELECT (EXISTS {{ {service} }} AS ?x) {{ }}",
+            f"SELECT * {{ {{ SELECT * {{ OPTIONAL {{ {service} }} }} }} }}",
+            f"SELECT * FROM <{url}> {{ ?s ?p ?o }}",
+            f"ASK FROM NAMED <{url}> {{ }}",
+            f"LOAD <{url}>",
+        ):
+            assert clothing.sparql(query).status_code in (400, 403), query
+        named = clothing.http.get("/sparql", params={"query": "ASK {}", "default-graph-uri": url})
+        assert named.status_code == 400
+        assert clothing.rows(f"SELECT * {{ GRAPH <{url}> {{ ?s ?p ?o }} }}") == []
+        listener.setblocking(False)
+        with pytest.raises(BlockingIOError):
+            listener.accept()
+
+
+def test_searches_in_a_query_are_counted(guarded):
+    rows = " ".join(f'"K{n}"' for n in range(5))
+    assert (
+        "at most 4 searches"
+        in guarded.sparql(f"SELECT * {{ VALUES ?c {{ {rows} }} {ONE} }}").json()["detail"]
+    )
+
+
+@pytest.mark.parametrize(
+    "query",
+    [
+        f'ASK {{ FILTER REGEX("{"a" * 60}!", "^(a+)+$") }}',
+        "SELECT (COUNT(*) AS ?n) { ?a ?b ?c . ?d ?e ?f . ?g ?h ?i }",
+    ],
+    ids=["regex", "join"],
+)
+def test_endless_work_is_stopped_and_stalls_nobody(guarded, query):
+    with ThreadPoolExecutor(1) as pool:
+        heavy = pool.submit(guarded.sparql, query)
+        eventually(lambda: "wosr_heavy_requests 1.0" in guarded.http.get("/metrics").text)
+        assert len(guarded.hits("Dog", top=2)) == 2
+        assert not heavy.done()
+        assert guarded.sparql("ASK {}").json()["boolean"]
+        assert (heavy.result().status_code, "after 3 s" in heavy.result().json()["detail"]) == (422, True)
+    assert guarded.sparql("ASK {}").json()["boolean"]
+
+
+def test_a_store_can_pass_the_token_in_the_url(guarded, oxigraph):
+    query = f"SELECT ?rank {{ SERVICE <{guarded.url}/sparql?access_token=sesame> {{ {SEARCH.format(repr('Dog'))} }} }}"
+    assert sorted(oxigraph.column(PREFIXES + query)) == ["1", "2"]

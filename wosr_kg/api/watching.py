@@ -1,0 +1,103 @@
+"""Telling whether the sources of an index have changed, without reading them again."""
+
+from collections.abc import Hashable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+from wosr_kg.api import opening
+from wosr_kg.api.graph import Graph
+from wosr_kg.errors import SourceError
+from wosr_kg.graph.labels import label_queries
+from wosr_kg.graph.reading import Reading
+from wosr_kg.graph.sources import Sources, View, is_url
+from wosr_kg.graph.statements import checksum
+from wosr_kg.index import file
+from wosr_kg.index.search import Index
+from wosr_kg.settings import Settings
+from wosr_kg.store import directory
+from wosr_kg.store.files.imports import CATALOG_NAME, Catalog
+from wosr_kg.store.sparql import Query, query
+
+
+@dataclass(frozen=True)
+class Watch:
+    """It is small and holds nothing open, so it can go to another process."""
+
+    paths: Sequence[Path]  # files and a store directory
+    endpoint: str | None = None
+    settings: Settings = field(default_factory=Settings)
+    queries: Sequence[Query] = ()  # all that an index reads from the endpoint
+
+    def state(self) -> Hashable | None:
+        """A value that changes when the sources do; None if an endpoint cannot tell. Raises `StoreError`."""
+        stamps = tuple(map(_stamp, self.paths))
+        if self.endpoint is None:
+            return stamps
+        summed = Sources([self.endpoint], self.settings).read(self._summed)
+        return summed and (stamps, summed)
+
+    def _summed(self, view: View) -> Hashable | None:
+        sums = checksum(view, self.queries)
+        written = view.stored.written if view.stored else {}
+        return None if sums is None else (sums, tuple(sorted(written.items())))
+
+
+def watched_index(sources: Sequence[str], options: Mapping[str, Any]) -> tuple[Index, Watch, Hashable | None]:
+    """An index, a watch on its sources, and their state from before the read: so no change is missed."""
+    if saved := file.saved_among(sources):
+        watch = Watch([saved])
+        state = watch.state()
+        return opening.open(*sources, **options).index(), watch, state
+    graph = opening.open(*sources, **options)
+    assert isinstance(graph, Graph)
+    watch = graph.sources.read(lambda view: _watch(sources, graph.sources.paths, view))
+    state = watch.state()
+    return graph.index(), watch, state
+
+
+def _watch(sources: Sequence[str], files: Sequence[Path], view: View) -> Watch:
+    folders = [Path(source) for source in sources if not is_url(source) and Path(source).is_dir()]
+    paths = [*files, *_imported(files, view), *folders]
+    endpoint = next(filter(is_url, sources), None)
+    if endpoint is None or view.stored is None:
+        return Watch(paths)
+    reading = Reading(view)
+    queries = [
+        *reading.recipe.queries().values(),
+        *reading.annotations.queries(),
+        query("frequencies"),
+        query("types"),
+        *label_queries(),
+        query("weighting"),
+    ]
+    named = reading.settings["graph"]  # some of these may be the files' graphs
+    stored = tuple(sorted(set(named) & set(view.stored.graphs()))) if named else ()
+    return Watch(paths, endpoint, replace(view.settings, graph=stored), queries)
+
+
+def _imported(files: Iterable[Path], view: View) -> list[Path]:
+    """The files that catalogs give for owl:imports, and the catalogs."""
+    if view.files.triples is None:
+        return []
+    iris = [row[0] for row in view.readers[0].select(query("imports"))]
+    folders = list({path.resolve().parent for path in files}) if iris else []
+    found: list[Path] = []
+    for folder in folders:  # it grows, since an imported file may have a catalog of its own
+        imported = list(filter(None, map(Catalog(folder).file_for, iris)))
+        found += [folder / CATALOG_NAME, *imported]
+        folders += {path.resolve().parent for path in imported} - set(folders)
+    return found
+
+
+def _stamp(path: Path) -> Hashable:
+    """A directory is not locked for this: whoever opens it for writing changes its fingerprint."""
+    try:
+        if path.is_dir():
+            return directory.fingerprint(path)
+        status = path.stat()
+    except FileNotFoundError:
+        return None
+    except OSError as error:
+        raise SourceError(f"{path}: {error.strerror}") from error
+    return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns

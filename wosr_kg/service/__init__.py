@@ -1,0 +1,1 @@
+"""`wosr serve`: a web page, a JSON API, a SPARQL endpoint and reconciliation, over one index."""

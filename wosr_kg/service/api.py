@@ -1,0 +1,153 @@
+"""The routes of the JSON API."""
+
+from dataclasses import asdict
+from functools import partial
+from typing import Annotated, Any
+
+from fastapi import APIRouter, Query, Request, Response
+from prometheus_client import generate_latest
+
+from wosr_kg.errors import LimitError, UnknownConceptError, UnknownResourceError
+from wosr_kg.model import Lub
+from wosr_kg.scoring.scores import SCORES
+from wosr_kg.service import schemas, searching
+from wosr_kg.service.edition import Edition
+from wosr_kg.service.replies import PROBLEM, Reply, problem_for
+from wosr_kg.service.state import response, service_of
+
+_PROBLEM = {
+    "description": "Problem details.",
+    "content": {PROBLEM: {"schema": schemas.Problem.model_json_schema()}},
+}
+router = APIRouter(responses={"4XX": _PROBLEM, "503": _PROBLEM})
+
+_HEALTH = {
+    "up": "the sources could be read at the last check",
+    "down": "the store is unreachable or locked, so answers come from the last index",
+    "unreadable": "the sources cannot be indexed, so answers come from the last index; see the log",
+}
+
+
+@router.get("/api/search", response_model=schemas.Results)
+async def search(request: Request, asked: Annotated[schemas.Search, Query()]) -> Response:
+    """Rank resources, as `wosr search --format json` does."""
+    service, options = service_of(request), _options(asked)
+    edition = service.edition
+    job = partial(searching.search, options, asked.explain, service.config.limits)
+    return await service.answer(job, edition, light=searching.is_light(edition, options))
+
+
+@router.post("/api/search", response_model=schemas.Results)
+async def search_by_post(request: Request, asked: schemas.Search) -> Response:
+    """The same, for a request that is too long for a URL."""
+    return await search(request, asked)
+
+
+@router.post("/api/match", response_model=schemas.Answers)
+async def match(request: Request, batch: schemas.Batch) -> Response:
+    """Answer many requests from one index. A bad request gets an error of its own."""
+    service, shared = service_of(request), _options(batch)
+    limits = service.config.limits
+    if len(batch.requests) > limits.batch:
+        raise LimitError(f"a batch takes at most {limits.batch:,} requests, not {len(batch.requests):,}")
+    searching.check_choices(service.edition.index, shared, limits)
+    requests = [(one.request or str(n), shared | _options(one)) for n, one in enumerate(batch.requests, 1)]
+    return await service.answer(partial(searching.match, requests, batch.explain, limits), service.edition)
+
+
+@router.get("/api/lub", response_model=Lub)
+async def lub(request: Request, pair: Annotated[schemas.Pair, Query()]) -> Response:
+    """The least upper bound of two concepts, and their similarity."""
+    service = service_of(request)
+    edition, job = service.edition, partial(searching.lub, pair.concept[0], pair.concept[1], pair.measure)
+    return await service.answer(job, edition, light=all(map(edition.knows, pair.concept)))
+
+
+@router.get("/api/suggest", response_model=schemas.Suggestions)
+async def suggest(request: Request, typed: Annotated[schemas.Typed, Query()]) -> Response:
+    """Concepts for the start of a label or synonym."""
+    edition = service_of(request).edition
+    found = edition.suggester.suggest(typed.text, typed.limit)
+    results = [edition.browser.placed(concept) | {"name": name} for concept, name in found]
+    return response(_dated({"results": results}, edition), edition)
+
+
+@router.get("/api/concept", response_model=schemas.Concept)
+async def concept(request: Request, page: Annotated[schemas.ConceptPage, Query()]) -> Response:
+    """A concept with its weight, synonyms, parents and children."""
+    service = service_of(request)
+    edition, job = service.edition, partial(_concept, page.concept, page.offset, page.limit)
+    return await service.answer(job, edition, light=not page.concept or edition.knows(page.concept))
+
+
+@router.get("/api/resource", response_model=schemas.Resource)
+async def resource(request: Request, named: Annotated[schemas.ResourceName, Query()]) -> Response:
+    """A resource's annotations."""
+    service = service_of(request)
+    return await service.answer(partial(_resource, named.resource), service.edition)
+
+
+@router.get("/api/about", response_model=schemas.About)
+async def about(request: Request) -> Response:
+    """What the index holds, and what may be asked of it."""
+    service = service_of(request)
+    index = (edition := service.edition).index
+    described = {
+        "version": request.app.version,
+        "concepts": len(index.concepts) - 1,  # without the top
+        "resources": len(index.resources),
+        "annotations": len(index.snapshot.collection.columns),
+        "weights": index.weights,
+        "score": index.settings.scoring().choices[0],
+        "scores": list(SCORES),
+        "limits": asdict(service.config.limits),
+        "examples": edition.browser.examples(),
+        "notices": index.notices,
+    }
+    return response(_dated(described, edition), edition)
+
+
+@router.get("/api/health", response_model=schemas.Health)
+async def health(request: Request) -> Response:
+    """Whether the index is fresh. The status is 200 even if not, since the service still answers."""
+    refresher = service_of(request).refresher
+    edition, source = refresher.edition, refresher.source
+    described = {
+        "status": "ok" if source == "up" else "degraded",
+        "source": source,
+        "detail": _HEALTH[source],
+        "refreshing": refresher.refreshing,
+        "checked_at": refresher.checked_at,
+    }
+    return response(_dated(described, edition), edition)
+
+
+@router.get("/metrics", response_class=Response, responses={200: {"content": {"text/plain": {}}}})
+async def metrics(request: Request) -> Response:
+    """Metrics in Prometheus's text format."""
+    text = generate_latest(request.app.state.registry)
+    return response(Reply(text, "text/plain; version=0.0.4"), service_of(request).edition)
+
+
+def _options(asked: schemas.Input) -> dict[str, Any]:
+    given = ((name, value) for name, value in vars(asked).items() if value is not None and value != [])
+    return {name: value for name, value in given if name not in ("explain", "request", "requests")}
+
+
+def _dated(described: dict[str, Any], edition: Edition) -> Reply:
+    return Reply.of(described | {"as_of": edition.index.as_of})
+
+
+def _concept(name: str | None, offset: int, limit: int, edition: Edition) -> Reply:
+    try:
+        number = edition.index.numbers.concepts([name])[0] if name else edition.index.snapshot.hierarchy.top
+    except UnknownConceptError as error:
+        return problem_for(error, 404)
+    return _dated(edition.browser.concept(number, offset, limit), edition)
+
+
+def _resource(name: str, edition: Edition) -> Reply:
+    try:
+        return _dated(edition.browser.resource(edition.index.numbers.resource(name)), edition)
+    except UnknownResourceError as error:
+        return problem_for(error, 404)

@@ -1,0 +1,191 @@
+"""The JSON API's contract. Requests are checked by it; answers are the library's, which it describes."""
+
+from typing import TYPE_CHECKING, Annotated, Any, Literal
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from wosr_kg.model import MAX_NAME_LENGTH, MAX_REQUEST_CONCEPTS, Match, Notice
+from wosr_kg.scoring.measures import MEASURES
+from wosr_kg.scoring.scores import DIVISORS, SCORES
+from wosr_kg.service.refresh import SourceState
+
+if TYPE_CHECKING:
+    ScoreName = str
+    MeasureName = str
+    DivisorName = str
+else:
+    ScoreName, MeasureName, DivisorName = (Literal[tuple(names)] for names in (SCORES, MEASURES, DIVISORS))
+
+Name = Annotated[str, Field(min_length=1, max_length=MAX_NAME_LENGTH)]
+
+
+def _names(description: str) -> Any:
+    return Field(default_factory=list, max_length=MAX_REQUEST_CONCEPTS, description=description)
+
+
+class Input(BaseModel):
+    """A misspelt option is refused, since ignoring it would give a wrong answer."""
+
+    model_config = ConfigDict(extra="forbid")
+
+
+class Parts(Input):
+    concept: list[Name] = _names("By IRI, CURIE, label, local name or synonym.")
+    like: list[Name] = _names("Resources whose concepts are added. They are not hits themselves.")
+    type: list[Name] = _names("Only resources of one of these classes, or of one below.")
+    require: list[Name] = _names("Only resources annotated at or below each of these concepts.")
+    without: list[Name] = _names("No resource annotated at or below one of these concepts.")
+    absent: list[Name] = _names("Concepts known not to hold, for the likelihood score.")
+
+
+class Choices(Input):
+    top: Annotated[int, Field(ge=1)] | Literal["all"] | None = Field(
+        None, description="10, or all when there is a threshold."
+    )
+    threshold: float | None = Field(None, ge=0, allow_inf_nan=False, description="Only hits above this.")
+    score: ScoreName | None = None
+    measure: MeasureName | None = None
+    divisor: DivisorName | None = None
+
+
+class Search(Choices, Parts):
+    explain: bool = Field(True, description="Give each hit's matches.")
+
+
+class NamedRequest(Parts):
+    request: Name | None = Field(None, description="Its name; by default its place, from 1.")
+
+
+class Batch(Choices):
+    requests: list[NamedRequest] = Field(min_length=1)
+    explain: bool = Field(False, description="Give each hit's matches.")
+
+
+class Pair(Input):
+    concept: list[Name] = Field(min_length=2, max_length=2, description="Give it twice.")
+    measure: MeasureName | None = None
+
+
+class Typed(Input):
+    text: str = Field(max_length=500, description="The starts of some words of a label or synonym.")
+    limit: int = Field(10, ge=1, le=100)
+
+
+class ConceptPage(Input):
+    concept: Name | None = Field(None, description="By default, the top.")
+    offset: int = Field(0, ge=0, description="Of its children.")
+    limit: int = Field(100, ge=0, le=500)
+
+
+class ResourceName(Input):
+    resource: Name = Field(description="By IRI, as its table wrote it, or by label.")
+
+
+class Dated(BaseModel):
+    as_of: str = Field(description="When the sources were read.", json_schema_extra={"format": "date-time"})
+
+
+class Hit(BaseModel):
+    rank: int
+    resource: str
+    label: str | None
+    score: float
+    matches: list[Match] = []
+
+
+class Ranking(Dated):
+    results: list[Hit]
+    labels: dict[str, str] = Field(description="Of every concept in the answer, by IRI.")
+    weights: str
+    scoring: str
+    notices: list[Notice]
+
+
+class Results(Ranking):
+    request: list[str] = Field(description="The IRIs of its concepts.")
+
+
+class Answered(Ranking):
+    request: str
+    concepts: list[str]
+
+
+class Failed(BaseModel):
+    request: str
+    error: str
+
+
+class Answers(Dated):
+    answers: list[Answered | Failed]
+
+
+class Named(BaseModel):
+    iri: str
+    label: str
+
+
+class Suggestion(Named):
+    name: str = Field(description="The label or synonym that was found.")
+    under: str | None = Field(description="The label of a parent.")
+    resource_count: int
+
+
+class Suggestions(Dated):
+    results: list[Suggestion]
+
+
+class Summary(Named):
+    weight: float
+    information_content: float
+    resource_count: int = Field(description="Resources annotated at or below it.")
+    child_count: int
+
+
+class Concept(Summary, Dated):
+    curie: str
+    synonyms: list[str]
+    path: list[Named] = Field(description="One way down from the top, to a parent.")
+    parents: list[Summary]
+    children: list[Summary]
+
+
+class Annotation(Summary):
+    frequency: float | None
+
+
+class Resource(Dated):
+    resource: str
+    iri: str
+    label: str | None
+    annotations: list[Annotation]
+
+
+class About(Dated):
+    version: str
+    concepts: int
+    resources: int
+    annotations: int
+    weights: str
+    score: str = Field(description="The default.")
+    scores: list[str]
+    limits: dict[str, float]
+    examples: list[list[Named]]
+    notices: list[Notice]
+
+
+class Health(Dated):
+    status: Literal["ok", "degraded"]
+    source: SourceState
+    detail: str
+    refreshing: bool
+    checked_at: str
+
+
+class Problem(BaseModel):
+    type: str
+    title: str
+    status: int
+    detail: str
+    code: Literal["concept", "resource", "limit", "usage"] | None = None
+    name: str | None = Field(None, description="The name that stands for no concept, or for several.")
+    suggestions: list[str] = []

@@ -1,0 +1,55 @@
+"""What the routes of one running service share."""
+
+from dataclasses import dataclass
+from urllib.parse import parse_qs
+
+from starlette.requests import Request
+from starlette.responses import Response
+
+from wosr_kg.service.config import Config
+from wosr_kg.service.edition import Edition
+from wosr_kg.service.refresh import Refresher
+from wosr_kg.service.replies import Reply, RequestError
+from wosr_kg.service.workers import Job, Workers, attempt
+
+AS_OF = "Wosr-As-Of"
+FORM = "application/x-www-form-urlencoded"
+
+
+@dataclass(frozen=True)
+class Service:
+    config: Config
+    refresher: Refresher
+    workers: Workers
+
+    @property
+    def edition(self) -> Edition:
+        return self.refresher.edition
+
+    async def answer(self, job: Job, edition: Edition, *, light: bool = False) -> Response:
+        return response(attempt(job, edition) if light else await self.workers.run(job, edition), edition)
+
+
+def service_of(request: Request) -> Service:
+    service: Service = request.app.state.service
+    return service
+
+
+def response(reply: Reply, edition: Edition | None = None) -> Response:
+    headers = {AS_OF: edition.index.as_of} if edition else {}
+    if reply.status == 503:
+        headers["Retry-After"] = "1"
+    return Response(reply.body, reply.status, headers, reply.media_type)
+
+
+def media_type(request: Request) -> str:
+    return request.headers.get("content-type", "").partition(";")[0].strip().lower()
+
+
+async def parameters(request: Request) -> dict[str, list[str]]:
+    """Those of the URL, and of a posted form."""
+    form = await request.body() if media_type(request) == FORM else b""
+    try:
+        return parse_qs(b"&".join([request.scope["query_string"], form]).decode(), errors="strict")
+    except ValueError:
+        raise RequestError(400, "the parameters are not in UTF-8") from None
