@@ -79,7 +79,7 @@ class Finder:
     ) -> Ranking | None:
         """The `learned` scores of one term's pool, or None if the corpus says nothing of it."""
         statistics, passage = self.corpus.about(normal(term))
-        pool = gather(statistics, normal(term), statistics.terms_named(favoured))
+        pool = gather(statistics, normal(term), statistics.terms_named(favoured), passage)
         return Ranking(self._ranker(relations), statistics, passage, pool) if pool else None
 
     def _learned(self, term: str, relation: str) -> Iterator[Scored]:

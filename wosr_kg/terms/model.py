@@ -4,7 +4,7 @@ import json
 import zipfile
 import zlib
 from collections.abc import Iterator, Mapping
-from dataclasses import astuple, dataclass
+from dataclasses import astuple, dataclass, fields
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -13,6 +13,7 @@ import numpy as np
 
 from wosr_kg import disk
 from wosr_kg.errors import LimitError, SourceError
+from wosr_kg.terms.learned.forest import Forest
 from wosr_kg.terms.learned.network import Network
 from wosr_kg.terms.learned.ranker import CueWeights, Ranker
 from wosr_kg.terms.published.patterns import Pattern
@@ -43,6 +44,7 @@ class Model:
                 "relations": ranker.relations,
                 "penalty": ranker.phrase_penalty,
                 "layers": layers,
+                "forests": list(ranker.forests),
             }
             arrays = {"cues": ranker.cue_weights.cues, "cue-weights": ranker.cue_weights.weights}
             for number, network in enumerate(networks):
@@ -50,6 +52,8 @@ class Model:
                 arrays |= {
                     f"layer-{number}-{at}": it.astype(np.float16) for at, it in enumerate(network.layers)
                 }
+            for relation, forest in ranker.forests.items():
+                arrays |= {f"{relation}-{part}": array for part, array in vars(forest).items()}
         with disk.replacing(Path(path)) as file:
             np.savez_compressed(file, header=np.frombuffer(json.dumps(header).encode(), np.uint8), **arrays)
 
@@ -91,4 +95,8 @@ def _ranker(header: Mapping[str, Any], arrays: Mapping[str, Array]) -> Ranker:
 
     first, *finals = networks()
     weights = CueWeights(arrays["cues"], arrays["cue-weights"])
-    return Ranker(tuple(header["relations"]), weights, first, finals, header["penalty"])
+    forests = {
+        name: Forest(*(arrays[f"{name}-{part.name}"] for part in fields(Forest)))
+        for name in header["forests"]
+    }
+    return Ranker(tuple(header["relations"]), weights, first, finals, forests, header["penalty"])

@@ -23,8 +23,8 @@ _CAMEL_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])")
 
 
 def as_words(name: str) -> str:
-    """A name as running text would write it: "BarnOwl" and "barn_owl" are "barn owl"."""
-    return normal(_CAMEL_HUMP.sub(" ", name))
+    """A name as running text would write it: "BarnOwl" and "barn_owl" are "barn owl", but "mRNA" is whole."""
+    return normal(_CAMEL_HUMP.sub(" ", name) if name[:1].isupper() and " " not in name else name)
 
 
 class Ontology:

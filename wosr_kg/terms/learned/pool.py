@@ -3,7 +3,7 @@
 No feature identifies the word or a candidate, so a model holds what relations look like, not answers.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -16,7 +16,7 @@ from wosr_kg.terms.statistics import profiles
 from wosr_kg.terms.statistics.stream import Array, is_head
 from wosr_kg.terms.statistics.tables import LINKS, Statistics
 from wosr_kg.terms.statistics.vectors import SPACES
-from wosr_kg.terms.text import stem
+from wosr_kg.terms.text import Passage, spaced, stem, words
 
 # Two steps, and how many candidates they may add. A space's name stands for the nearest terms in it.
 _PATHS = (
@@ -71,9 +71,18 @@ class Pool:
     meetings: cues.Meetings
 
 
-def gather(corpus: Statistics, word: str, favoured: Array | None = None) -> Pool | None:
+def gather(
+    corpus: Statistics,
+    word: str,
+    favoured: Array | None = None,
+    passage: Callable[[int], Passage] | None = None,
+) -> Pool | None:
     """None if the corpus says nothing of the word. Sorted `favoured` terms have room of their own."""
     parts, lasts, width = corpus.locate(word)
+    if passage and any(len(part) == 1 or part[0].isdigit() for part in words(word)):
+        # The stream has only the shape of numbers and letters, but "vitamin C" is not "vitamin D".
+        numbers = corpus.passages_at(lasts).tolist()
+        lasts = lasts[np.array([spaced(word) in spaced(passage(it).text) for it in numbers], bool)]
     if not len(lasts):
         return None
     # A long name has no statistics of its own, so its last word stands in.

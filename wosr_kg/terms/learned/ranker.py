@@ -9,6 +9,7 @@ from scipy import sparse
 from scipy.special import expit
 
 from wosr_kg.terms.learned import cues
+from wosr_kg.terms.learned.forest import Forest
 from wosr_kg.terms.learned.network import Network
 from wosr_kg.terms.learned.pool import Pool, feedback
 from wosr_kg.terms.learned.signals import places_in
@@ -66,18 +67,21 @@ class Ranker:
     cue_weights: CueWeights
     first: Network
     finals: list[Network]
+    forests: dict[str, Forest]  # by relation; where there is one, it has half the say
     phrase_penalty: float  # on the log-odds of two-word terms, when the training pairs had none
 
     def probabilities(self, corpus: Statistics, pool: Pool) -> Array:
         """A row for each candidate and a column for each relation."""
         penalty = self.phrase_penalty * (pool.terms >= corpus.mentions.word_count)[:, None]
         features = np.hstack([pool.features, self.cue_weights.features(CueCounts.of(corpus, pool))])
-        features = np.hstack(
+        informed = np.hstack(
             [features, feedback(corpus, pool.terms, self.first.log_odds(features) - penalty)]
         )
-        scores: Array = expit(
-            np.mean([network.log_odds(features) for network in self.finals], axis=0) - penalty
-        )
+        log_odds = np.mean([network.log_odds(informed) for network in self.finals], axis=0)
+        for relation, forest in self.forests.items():
+            column = self.relations.index(relation)
+            log_odds[:, column] = (log_odds[:, column] + forest.log_odds(features)) / 2
+        scores: Array = expit(log_odds - penalty)
         return scores
 
 

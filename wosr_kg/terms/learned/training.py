@@ -1,19 +1,18 @@
-"""Train the ranker. Its examples are whole pools, so the negatives are the ones that it will meet."""
+"""Train the ranker: cue weights, a first network and trees, then networks that see the first ranking."""
 
 import random
 import warnings
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import AbstractContextManager, nullcontext
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
 
 import numpy as np
 from scipy import sparse
 
 from wosr_kg import progress
 from wosr_kg.errors import needs_extra
-from wosr_kg.terms.learned import network
-from wosr_kg.terms.learned.pool import feedback, gather
-from wosr_kg.terms.learned.ranker import CueCounts, CueWeights, Ranker
+from wosr_kg.terms.learned import forest, network
+from wosr_kg.terms.learned.examples import Example, in_smaller_corpora, in_whole_corpus
+from wosr_kg.terms.learned.pool import feedback
+from wosr_kg.terms.learned.ranker import CueWeights, Ranker
 from wosr_kg.terms.learned.signals import places_in
 from wosr_kg.terms.records import RELATIONS, Pairs
 from wosr_kg.terms.statistics.stream import Array
@@ -23,59 +22,30 @@ from wosr_kg.terms.text import Passage
 LEAST_PAIRS = 200  # of a relation, among the candidates; below this the shipped ranker does better
 _MOST_WORDS = 2_000
 _FOLDS = 5
-_FINAL_NETWORKS = 3
+_FINAL_NETWORKS = 2
 _WORDS_PER_CUE = 120  # a cue must occur with one in so many words, which no single pair's wording does
 _SLIGHTEST_WEIGHT = 0.012
 _PHRASE_PENALTY = 1.0
-_EMPHASIS = {
-    "synonym": 0.5,
-    "hypernym": 3.0,
-    "hyponym": 1.5,
-}  # the rarer a relation, the more each list counts
-
-# So that one model suits any size of corpus, it also meets slices of this one.
-# Each entry: what the size is divided by, the number of slices, and the share of the words for each.
-_SLICES = ((24, 2, 0.15), (200, 5, 0.08))
-_SMALLEST_SLICE = 2_000
-_HANDFULS = (2, 5, 15, 50, 150, 400)  # passages about one word, as a remote source or a tiny corpus gives
-_HANDFUL_SHARE = 0.35
-
-
-@dataclass
-class Example:
-    """One word's pool in one corpus."""
-
-    word: int
-    corpus: Statistics
-    terms: Array
-    features: Array
-    seen: CueCounts
-    labels: Array
-    is_phrase: Array
+# The rarer a relation, the more the order of each list counts.
+_EMPHASIS = {"synonym": 0.5, "hypernym": 3.0, "hyponym": 1.5}
+# Trees are slow to grow, so only the hardest relation gets them as a second opinion.
+_WITH_TREES = ("hypernym",)
+_NEGATIVES_FOR_TREES = 130_000
 
 
 def train_ranker(corpus: Statistics, passage: Callable[[int], Passage], pairs: Pairs) -> Ranker | None:
     """A ranker for the relations that have enough pairs in the corpus, or None if none has."""
-    chance = random.Random(0)
     words = sorted({word for related in pairs.values() for word in related})
-    words = chance.sample(words, min(len(words), _MOST_WORDS))
-    with progress.step("Gathering candidates", len(words)) as advance:
-        examples = list(_examples(corpus, words, range(len(words)), pairs, advance))
+    words = random.Random(0).sample(words, min(len(words), _MOST_WORDS))
+    examples = in_whole_corpus(corpus, words, pairs)
     found = sum((example.labels.sum(axis=0) for example in examples), np.zeros(len(RELATIONS)))
-    if not (found >= LEAST_PAIRS).any():
+    relations = [relation for relation, count in zip(RELATIONS, found, strict=True) if count >= LEAST_PAIRS]
+    if not relations:
         return None
-    with progress.step("Gathering candidates in smaller corpora"), progress.shown_by(_nothing):
-        for sample, chosen in _smaller_corpora(corpus, passage, words, chance):
-            examples += _examples(sample, words, chosen, pairs, lambda done: None)
-    return fit(
-        examples,
-        [relation for relation, n in zip(RELATIONS, found, strict=True) if n >= LEAST_PAIRS],
-        words,
-        pairs,
-    )
+    return _fit(examples + in_smaller_corpora(corpus, passage, words, pairs), relations, words, pairs)
 
 
-def fit(examples: Sequence[Example], relations: Sequence[str], words: Sequence[str], pairs: Pairs) -> Ranker:
+def _fit(examples: Sequence[Example], relations: Sequence[str], words: Sequence[str], pairs: Pairs) -> Ranker:
     columns = [RELATIONS.index(relation) for relation in relations]
     # Pairs without two-word terms say nothing about them, so those candidates are then left unjudged.
     phrase_pairs = sum(example.labels[example.is_phrase].sum() for example in examples)
@@ -97,12 +67,13 @@ def fit(examples: Sequence[Example], relations: Sequence[str], words: Sequence[s
     # Each word is described by weights that never saw it, as a new word will be (Wolpert 1992).
     folds = _cue_weights_by_fold(examples, judged, labels, len(words))
     for example in examples:
-        _extend(example, folds[example.word % _FOLDS].features(example.seen))
+        example.extend(folds[example.word % _FOLDS].features(example.seen))
     first = network.train(lists(), seed=0)
+    forests = {name: _forest(lists(), column) for column, name in enumerate(relations) if name in _WITH_TREES}
     with progress.step("Ranking the training words", len(examples)) as advance:
         for example in examples:
             log_odds = first.log_odds(example.features) - penalty * example.is_phrase[:, None]
-            _extend(example, feedback(example.corpus, example.terms, log_odds))
+            example.extend(feedback(example.corpus, example.terms, log_odds))
             advance(1)
     final_lists = lists()
     finals = [network.train(final_lists, seed) for seed in range(1, _FINAL_NETWORKS + 1)]
@@ -110,46 +81,17 @@ def fit(examples: Sequence[Example], relations: Sequence[str], words: Sequence[s
     weights = np.mean([fold.weights for fold in folds], axis=0)
     kept = np.abs(weights).max(axis=1) > _SLIGHTEST_WEIGHT
     cue_weights = CueWeights(folds[0].cues[kept], weights[kept].astype(np.float16))
-    return Ranker(tuple(relations), cue_weights, first, finals, penalty)
+    return Ranker(tuple(relations), cue_weights, first, finals, forests, penalty)
 
 
-def _extend(example: Example, features: Array) -> None:
-    example.features = np.hstack([example.features, features.astype(example.features.dtype)])
-
-
-def _examples(
-    corpus: Statistics, words: Sequence[str], chosen: Sequence[int], pairs: Pairs, advance: progress.Advance
-) -> Iterator[Example]:
-    for index in chosen:
-        if pool := gather(corpus, words[index]):
-            answers = [pairs.get(relation, {}).get(words[index], ()) for relation in RELATIONS]
-            labels = np.array([[name in related for related in answers] for name in pool.names])
-            features, is_phrase = (
-                pool.features.astype(np.float16, order="C"),
-                pool.terms >= corpus.mentions.word_count,
-            )
-            yield Example(index, corpus, pool.terms, features, CueCounts.of(corpus, pool), labels, is_phrase)
-        advance(1)
-
-
-def _smaller_corpora(
-    corpus: Statistics, passage: Callable[[int], Passage], words: Sequence[str], chance: random.Random
-) -> Iterator[tuple[Statistics, list[int]]]:
-    """Each with the words to look up in it."""
-    total, indexes = len(corpus.starts) - 1, range(len(words))
-    for divisor, slices, share in _SLICES:
-        size = total // divisor
-        for number in range(slices if size >= _SMALLEST_SLICE else 0):
-            start = int((total - size) * number / (slices - 0.5))
-            texts = [passage(place).text for place in range(start, start + size)]
-            yield Statistics.of(texts), chance.sample(indexes, int(share * len(words)))
-    for index in chance.sample(indexes, int(_HANDFUL_SHARE * len(words))):
-        about = corpus.passages_at(corpus.locate(words[index])[1]).tolist()
-        size = chance.choice(_HANDFULS)
-        # Definitions come first among the mentions, and a handful that someone collected is rich in them.
-        chosen = set(chance.sample(about[: 10 * size], min(size, len(about))))
-        chosen.update(chance.choices(range(total), k=chance.choice((0, size, 200))))
-        yield Statistics.of([passage(place).text for place in sorted(chosen)]), [index]
+def _forest(lists: Sequence[network.RankedList], column: int) -> forest.Forest:
+    chance = np.random.default_rng(0)
+    known = [ranked for ranked in lists if ranked.emphasis[column]]
+    share = min(1.0, _NEGATIVES_FOR_TREES / sum(len(ranked.labels) for ranked in known))
+    drawn = [(it, it.labels[:, column] | (chance.random(len(it.labels)) < share)) for it in known]
+    rows = np.vstack([ranked.features[kept] for ranked, kept in drawn])
+    labels = np.concatenate([ranked.labels[kept, column] for ranked, kept in drawn])
+    return forest.grow(rows, labels, np.log(share))  # which undoes the sampling's effect on the odds
 
 
 def _cue_weights_by_fold(
@@ -186,7 +128,3 @@ def _cue_weights_by_fold(
             fitted.append(CueWeights(cues, weights))
             advance(1)
     return fitted
-
-
-def _nothing(description: str, total: int | None) -> AbstractContextManager[progress.Advance]:
-    return nullcontext(lambda done: None)

@@ -38,7 +38,10 @@ class EmbeddedWriter:
             document = tantivy.Document()
             document.add_text("text", text)
             document.add_integer("number", len(self._ends) - 1)
-            self._writer.add_document(document)
+            try:
+                self._writer.add_document(document)
+            except ValueError as error:  # how tantivy reports a full disk
+                raise OSError(str(error)) from error
             self._ends.append(
                 self._ends[-1] + self._file.write(f"{text}\t{source}\n".encode(errors="replace"))
             )
@@ -48,8 +51,11 @@ class EmbeddedWriter:
     ) -> None:
         with self._file:
             if error is None:
-                self._writer.commit()
-                self._writer.wait_merging_threads()
+                try:
+                    self._writer.commit()
+                    self._writer.wait_merging_threads()
+                except ValueError as failure:
+                    raise OSError(str(failure)) from failure
                 np.save(self._folder / "passages.npy", np.frombuffer(self._ends, np.int64))
             else:  # its threads must stop before the folder can be removed
                 with suppress(ValueError):

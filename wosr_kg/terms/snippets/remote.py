@@ -71,7 +71,8 @@ class Remote:
     ) -> None:
         self.name = shown(url)
         self._url = endpoint_url(url).partition("?")[0].rstrip("/")
-        self._credentials = Credentials.from_environment([url])
+        # The caller may have typed an endpoint too, so credentials come here only by WOSR_AUTH_ORIGIN.
+        self._credentials = Credentials.from_environment([])
         self._rate = defaults[0] if limits.rate is None else limits.rate
         self._budget = defaults[1] if limits.budget is None else limits.budget
         if not self._rate > 0 or self._budget < 0:

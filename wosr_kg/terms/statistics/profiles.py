@@ -60,7 +60,7 @@ def build_profiles(
     defined: Array,
     links: Mapping[str, sparse.csr_array],
 ) -> Array:
-    """A row for each term: shares of its mentions by context, logarithms of its counts, and what it links to."""
+    """A row for each term: shares of its mentions by context, its log counts, and what it links to."""
     size = len(mentions.offsets) - 1
     openings = stream.tags[definitions.bodies]
     counts = [
