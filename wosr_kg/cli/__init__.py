@@ -1,5 +1,6 @@
 """The `wosr` command: arguments in, one library call, output out."""
 
+import gc
 import io
 import os
 import sys
@@ -54,6 +55,7 @@ def _root(
 
 def main() -> None:
     """Exit with 0; 1 for a failure; 2 for wrong usage; 3 when only some rows failed; 130 when interrupted."""
+    gc.set_threshold(100_000, 10, 10)  # imports and reads make many objects, and hardly any garbage
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
     try:
@@ -61,6 +63,7 @@ def main() -> None:
             with Display() as display, progress.shown_by(display.step):
                 app(prog_name="wosr")
         finally:
+            gc.freeze()  # so that leaving does not search them all once more
             sys.stdout.flush()
     except WosrError as error:
         complain(str(error))

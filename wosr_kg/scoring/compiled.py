@@ -1,12 +1,14 @@
 """How hot loops are compiled."""
 
 from collections.abc import Callable
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import AbstractContextManager, nullcontext, suppress
 from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
 from numba.core import event
+from numba.core.caching import FunctionCache
+from numba.core.runtime import rtsys
 
 from wosr_kg import progress
 from wosr_kg.scoring.arrays import Ids
@@ -38,9 +40,22 @@ class _CompileNotice(event.Listener):  # type: ignore[misc]
 event.register("numba:compile", _CompileNotice())
 
 
+class _QuickCache(FunctionCache):  # type: ignore[misc]
+    """Numba's cache, without importing the whole compiler first: that is a third of a short command's time."""
+
+    def load_overload(self, signature: object, context: object) -> object:
+        rtsys.initialize(context)
+        with self._guard_against_spurious_io_errors():
+            return self._load_overload(signature, context)
+        return None
+
+
 def kernel(function: F) -> F:
     """Compile on first use, keep the machine code beside the bytecode, and let other threads run."""
-    return cast(F, numba.njit(cache=True, nogil=True, error_model="numpy")(function))
+    compiled = numba.njit(nogil=True, error_model="numpy")(function)
+    with suppress(RuntimeError):  # no folder can be written to, so each process compiles for itself
+        compiled._cache = _QuickCache(function)
+    return cast(F, compiled)
 
 
 def helper(function: F) -> F:

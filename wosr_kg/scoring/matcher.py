@@ -4,10 +4,10 @@ from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
-from scipy.optimize import linear_sum_assignment
 
 from wosr_kg.scoring import brackets
 from wosr_kg.scoring.arrays import DECIMALS, Floats, Ids, Mask
+from wosr_kg.scoring.assignment import linear_sum_assignment
 from wosr_kg.scoring.collection import Collection
 from wosr_kg.scoring.contenders import find_contenders
 from wosr_kg.scoring.hierarchy import Hierarchy, Weights
@@ -108,7 +108,7 @@ class Matcher:
             return Pair(int(lubs.request[place]), int(concepts[line]), int(lub), similarity)
 
         if scoring.score.one_to_one:
-            chosen = dict(zip(*linear_sum_assignment(matrix, maximize=True), strict=True))
+            chosen = dict(zip(*linear_sum_assignment(matrix, True), strict=True))
         else:
             chosen = dict(enumerate(matrix.argmax(axis=1)))
         pairs = [
