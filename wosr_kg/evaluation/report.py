@@ -45,9 +45,10 @@ def _verdict(evaluation: Evaluation) -> Iterable[str]:
         yield f"p tests the difference in {by} from {evaluation.models[0].model}."
     yield f"Best by {by}: {best.model}, with the threshold {best.threshold:g}."
     if evaluation.cross_validated is None:
-        yield "There are too few requests with different answers to cross-validate, so this may not hold for others."
+        yield "This is not cross-validated, which takes more requests with different answers."
     else:
         yield (
-            f"It won {choices.count(best.model)} of {len(choices)} folds over {evaluation.requests:,} requests in "
-            f"{evaluation.groups:,} groups. Held out, the folds' winners reach {evaluation.cross_validated:.4f}."
+            f"It won {choices.count(best.model)} of {len(choices)} folds "
+            f"over {evaluation.requests:,} requests in {evaluation.groups:,} groups. "
+            f"Held out, the folds' winners reach {evaluation.cross_validated:.4f}."
         )

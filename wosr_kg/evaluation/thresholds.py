@@ -22,7 +22,7 @@ def candidates(rankings: Sequence[Ranking]) -> Floats:
 
 
 def best_place(measured: Floats, weights: Floats) -> int:
-    """Of the thresholds with the greatest mean F, the middle one. `measured` is [request, measure, threshold]."""
+    """The middle threshold of those with the best mean F. `measured` is [request, measure, threshold]."""
     means = weights @ measured[:, 2]
     best = np.flatnonzero(means >= means.max() - 1e-9)
     return int(best[len(best) // 2])

@@ -10,18 +10,27 @@ from numba.core import cgutils
 from numba.extending import intrinsic
 from numpy.typing import NDArray
 
-from wosr_kg.scoring.arrays import DECIMALS, Floats, Ids
+from wosr_kg.scoring.arrays import DECIMALS, Floats, Ids, Mask
 from wosr_kg.scoring.collection import Collection
 from wosr_kg.scoring.compiled import helper, kernel, signed, unsigned
 from wosr_kg.scoring.hierarchy import Weights
 from wosr_kg.scoring.walks import Lubs
 
-_WIDTH = 16
+Singles = NDArray[np.float32]
+
+_WIDTH = 15
 _SAME = 10.0**-DECIMALS  # ICs that are this close are equal
-_LEAST_LOG = -55.0  # smaller terms are rounded up to this, which keeps their products in single precision
+_LEAST_LOG, _LEAST_CHANCE = -55.0, 1e-12  # rounding up to these keeps every product in single precision
 # Read as an integer, a float x is 2^23 (log2(x) + 127), less at most 2^23 · 0.0861 (Mitchell, 1962).
 _NATS_PER_BIT, _BIAS = math.log(2) / 2**23, (127 - 0.0861) * math.log(2)
-_ONE = 127 << 23
+
+
+class Strengths(NamedTuple):
+    """The part of the model that no request changes."""
+
+    each: Singles  # of each annotation
+    log_scales: Floats  # of each row: log(trust / (Σ strength)^dilution)
+    inverse_scales: Floats
 
 
 class Ratios(NamedTuple):
@@ -31,6 +40,7 @@ class Ratios(NamedTuple):
     present: int  # how many are the request's
     kind: Ids  # of each column
     logs: Floats  # [kind, place]: the log of the ratio; for an absent concept, 0 at or below it, else -inf
+    below: Mask  # [kind, place]: whether the kind is at or below the concept
 
 
 @kernel
@@ -56,6 +66,7 @@ def find_ratios(
             kinds += 1
 
     logs = np.empty((kinds, len(lubs.request)))
+    below = np.empty(logs.shape, np.bool_)
     for place in range(len(lubs.request)):
         asked, last, shared = lubs.request[place], -1.0, 0.0
         for index in range(kinds):
@@ -63,8 +74,9 @@ def find_ratios(
             if index >= groups:
                 group, own = lubs.group[general[index - groups]], weights.information[general[index - groups]]
             lub = lubs.information[group, place]
+            below[index, place] = lubs.rank[group, place] == weights.rank[asked]
             if place >= present:
-                logs[index, place] = 0.0 if lubs.rank[group, place] == weights.rank[asked] else -math.inf
+                logs[index, place] = 0.0 if below[index, place] else -math.inf
             elif lub <= _SAME:
                 logs[index, place] = -math.inf
             else:
@@ -72,82 +84,101 @@ def find_ratios(
                     last, shared = lub, sharpness * lub + math.log(-math.expm1(-sharpness * lub))
                 steps = signed(own > lub + _SAME) + signed(weights.information[asked] > lub + _SAME)
                 logs[index, place] = shared + steps * step
-    return Ratios(lubs, present, kind, logs)
+    return Ratios(lubs, present, kind, logs, below)
 
 
-def _typed_row_bits(
-    typing: Any, table: Any, kind: Any, columns: Any, shares: Any, start: Any, end: Any
+@helper
+def log_prior(size: int, asked: int, prior: float) -> float:
+    """log(n^(prior / √m)). It counts in each of the m concepts' evidence, and so fades as they add up."""
+    return prior * math.log(size) / math.sqrt(asked)
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def _row_sums(
+    typing: Any, table: Any, kind: Any, columns: Any, strengths: Any, start: Any, end: Any, chance: Any
 ) -> Any:
-    """Add table[kind[columns[e]]] · shares[e], for each e from `start` to `end`, to the table's last row.
+    """Sum table[kind[columns[e]]] · strengths[e] from `start` to `end`, and the table's last row · `chance`.
 
-    It gives the total of the _WIDTH sums' bits. The sums stay in vector registers, which Numba will not arrange.
+    It gives the total of the bits of all sums but the last, and the last. The sums stay in vector
+    registers, which Numba will not arrange.
     """
-    floats, words, longs = (
-        ir.VectorType(t, _WIDTH) for t in (ir.FloatType(), ir.IntType(32), ir.IntType(64))
-    )
+    floats, words = ir.VectorType(ir.FloatType(), _WIDTH + 1), ir.VectorType(ir.IntType(32), _WIDTH + 1)
+    longs = ir.VectorType(ir.IntType(64), _WIDTH + 1)
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        table, *arrays = (
-            context.make_array(signature.args[index])(context, builder, arguments[index])
-            for index in range(4)
-        )
-        rows, (kind, columns, shares) = builder.bitcast(table.data, floats.as_pointer()), arrays
+        arrays = zip(signature.args[:4], arguments, strict=False)
+        table, kind, columns, strengths = (context.make_array(t)(context, builder, a) for t, a in arrays)
+        rows, (start, end, chance) = builder.bitcast(table.data, floats.as_pointer()), arguments[4:]
 
         def item(data: Any, index: Any) -> Any:
             return builder.load(builder.gep(data, [index]), align=4)
 
-        height, one = builder.extract_value(table.shape, 0), arguments[4].type(1)
-        sums = cgutils.alloca_once_value(builder, item(rows, builder.sub(height, one)))
-        with cgutils.for_range(builder, arguments[5], start=arguments[4]) as loop:
-            ratios = item(rows, item(kind.data, item(columns.data, loop.index)))
-            share = builder.insert_element(floats(None), item(shares.data, loop.index), words.element(0))
-            term = builder.fmul(ratios, builder.shuffle_vector(share, share, words(None)))
+        def scaled(row: Any, factor: Any) -> Any:
+            first = builder.insert_element(floats(None), factor, words.element(0))
+            return builder.fmul(item(rows, row), builder.shuffle_vector(first, first, words(None)))
+
+        last_row = builder.sub(builder.extract_value(table.shape, 0), start.type(1))
+        sums = cgutils.alloca_once_value(builder, scaled(last_row, chance))
+        with cgutils.for_range(builder, end, start=start) as loop:
+            term = scaled(item(kind.data, item(columns.data, loop.index)), item(strengths.data, loop.index))
             builder.store(builder.fadd(builder.load(sums), term), sums)
+        last = builder.extract_element(builder.load(sums), words.element(_WIDTH))
+        others = builder.insert_element(builder.load(sums), floats.element(0), words.element(_WIDTH))
         total = ir.FunctionType(longs.element, [longs])
-        add = cgutils.get_or_insert_function(builder.module, total, f"llvm.vector.reduce.add.v{_WIDTH}i64")
-        return builder.call(add, [builder.zext(builder.bitcast(builder.load(sums), words), longs)])
+        add = cgutils.get_or_insert_function(
+            builder.module, total, f"llvm.vector.reduce.add.v{_WIDTH + 1}i64"
+        )
+        bits = builder.call(add, [builder.zext(builder.bitcast(others, words), longs)])
+        return context.make_tuple(builder, signature.return_type, [bits, last])
 
-    return types.int64(table, kind, columns, shares, types.int64, types.int64), generate
-
-
-_row_bits: Any = intrinsic(_typed_row_bits)
+    result = types.Tuple((types.int64, types.float32))
+    return result(table, kind, columns, strengths, types.int64, types.int64, types.float32), generate
 
 
 @helper
-def _fill(table: NDArray[np.float32], first: int, ratios: Ratios) -> float:
-    """The ratios of _WIDTH request concepts, and then chance's 1, each scaled to at most 1.
+def _fill(table: Singles, first: int, ratios: Ratios) -> float:
+    """A lane for each of _WIDTH request concepts, with chance's ratio of 1 in the last row.
 
-    It gives what turns a row's bits into a bound on its evidence. A spare lane always sums to 1.
+    Each lane is scaled to at most 1; it gives the sum of the logs that undo that. One more lane counts the
+    concepts that a kind is at or below.
     """
+    table[:] = 0.0
     offset = 0.0
-    table[:-1] = 0.0
-    table[-1] = 1.0
-    for lane in range(_WIDTH):
-        if first + lane >= ratios.present:
-            offset -= _ONE * _NATS_PER_BIT
-            continue
+    for place in range(first, min(first + _WIDTH, ratios.present)):
         scale = 0.0
         for index in range(len(ratios.logs)):
-            scale = max(scale, ratios.logs[index, first + lane])
+            scale = max(scale, ratios.logs[index, place])
         for index in range(len(ratios.logs)):
-            if ratios.logs[index, first + lane] > -math.inf:
-                table[index, lane] = math.exp(max(ratios.logs[index, first + lane] - scale, _LEAST_LOG))
-        table[-1, lane] = math.exp(max(-scale, _LEAST_LOG))
+            if ratios.logs[index, place] > -math.inf:
+                table[index, place - first] = math.exp(max(ratios.logs[index, place] - scale, _LEAST_LOG))
+                table[index, _WIDTH] += ratios.below[index, place]
+        table[-1, place - first] = math.exp(max(-scale, _LEAST_LOG))
         offset += scale - _BIAS
     return offset
 
 
 @kernel
-def bound_evidence(ratios: Ratios, collection: Collection, shares: NDArray[np.float32]) -> Floats:
-    """No row scores above its bound. Absent concepts only lower a score, so they play no part."""
-    starts, columns = collection.starts, collection.columns
+def bound_evidence(
+    ratios: Ratios, collection: Collection, strengths: Strengths, prior: float, support: float
+) -> Floats:
+    """No row scores above its bound. Absent concepts only lower a score, so they play no part.
+
+    It takes log(1 + scale · sum) as log(scale) + log(1 / scale + sum), with the last read from its bits.
+    """
+    starts, columns, asked = collection.starts, collection.columns, ratios.present
     bounds = np.zeros(len(collection.row))
-    table = np.empty((len(ratios.logs) + 1, _WIDTH), np.float32)
-    for first in range(0, ratios.present, _WIDTH):
-        offset = _fill(table, first, ratios)
-        for row in range(len(bounds)):
-            bits = _row_bits(table, ratios.kind, columns, shares, starts[row], starts[row + 1])
-            bounds[row] += bits * _NATS_PER_BIT + offset
-    for row in range(len(bounds)):  # single precision errs by up to 6e-8 in each step of a sum
-        bounds[row] = bounds[row] / ratios.present + 1e-7 * (starts[row + 1] - starts[row] + 8)
+    table = np.empty((len(ratios.logs) + 1, _WIDTH + 1), np.float32)
+    for first in range(0, asked, _WIDTH):
+        offset, lanes = _fill(table, first, ratios), min(_WIDTH, asked - first)
+        for index, size in enumerate(collection.sizes):
+            favour = log_prior(size, asked, prior)
+            inverse, error = math.exp(-favour), 1 + 1e-7 * (size + 8)  # of a sum in single precision
+            shared = offset + lanes * (favour + error - 1)
+            for row in range(collection.size_starts[index], collection.size_starts[index + 1]):
+                chance = np.float32(max(strengths.inverse_scales[row] * inverse, _LEAST_CHANCE))
+                bits, below = _row_sums(
+                    table, ratios.kind, columns, strengths.each, starts[row], starts[row + 1], chance
+                )
+                logs = bits * _NATS_PER_BIT + lanes * strengths.log_scales[row] + shared
+                bounds[row] += (logs + support * error * below) * (1 / asked)
     return bounds
