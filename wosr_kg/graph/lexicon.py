@@ -61,16 +61,13 @@ class Lexicon:
         concept = {iri: number for number, iri in enumerate(iris)}
         members = sorted(meanings)
         member = {iri: number for number, iri in enumerate(members)}
-        entries = {
-            (text, member[iri], LABEL if preferred else SYNONYM)
-            for iri, text, preferred in labels.names()
-            if iri in member and not iri.startswith(META_NAMESPACES)
-        }
-        for iri, number in member.items():
-            entries.add(
-                (local_name(iri), number, BUILT_IN if iri.startswith(META_NAMESPACES) else LOCAL_NAME)
-            )
-        names, name_member, name_tier = zip(*entries, strict=True) if entries else ((), (), ())
+        labelled = [
+            row for row in labels.names() if row[0] in member and not row[0].startswith(META_NAMESPACES)
+        ]
+        names = [*(text for _, text, _ in labelled), *map(local_name, members)]
+        name_member = [*(member[iri] for iri, _, _ in labelled), *range(len(members))]
+        name_tier = [LABEL if preferred else SYNONYM for _, _, preferred in labelled]
+        name_tier += [BUILT_IN if iri.startswith(META_NAMESPACES) else LOCAL_NAME for iri in members]
         hashes = np.fromiter(map(_hash, map(fold, names)), np.uint32, len(names))
         order = np.lexsort((name_tier, name_member, hashes))
         return cls(
@@ -142,24 +139,28 @@ class Lexicon:
         concepts = (self.member_concept[self.name_member[entry]] for _, _, entry in close)
         return list(dict.fromkeys(self.labels[concept] for concept in concepts if concept >= 0))[:count]
 
+    def _hashed(self, key: str) -> range:
+        hashes, wanted = self.name_hash.data, _hash(key)
+        end = start = bisect_left(hashes, wanted)
+        while end < len(hashes) and hashes[end] == wanted:
+            end += 1
+        return range(start, end)
+
     def _entries(self, name: str) -> list[int]:
         key = fold(name)
-        hashes, wanted = self.name_hash.data, _hash(key)
-        entry, entries = bisect_left(hashes, wanted), []
-        while entry < len(hashes) and hashes[entry] == wanted:
-            if (text := self.names[entry]) == name or fold(text) == key:
-                entries.append(entry)
-            entry += 1
-        return entries
+        return [entry for entry in self._hashed(key) if fold(self.names[entry]) == key]
 
     def _by_iri(self, name: str, prefixes: Prefixes) -> list[int]:
         """An IRI is found through its local name. Letter case counts only where it tells two apart."""
         for iri in spellings(name, prefixes):
-            members = [self.name_member.data[entry] for entry in self._entries(local_name(iri))]
-            texts = list(zip(members, self.members.take(members), strict=True))
-            if found := [member for member, text in texts if text == iri] or [
-                member for member, text in texts if fold(text) == fold(iri)
-            ]:
+            found = []
+            for entry in self._hashed(fold(local_name(iri))):
+                member = self.name_member.data[entry]
+                if (text := self.members[member]) == iri:
+                    return [member]
+                if fold(text) == fold(iri):
+                    found.append(member)
+            if found:
                 return found
         return []
 

@@ -41,6 +41,8 @@ class Strings(Sequence[str]):
     def __iter__(self) -> Iterator[str]:
         return (str(self._bytes[start:end], "utf-8") for start, end in pairwise(self._starts))
 
-    def take(self, places: Iterable[int]) -> list[str]:
+    def take(self, places: Sequence[int]) -> list[str]:
+        if not self._bytes:
+            return [""] * len(places)
         data, starts = self._bytes, self._starts
         return [str(data[starts[place] : starts[place + 1]], "utf-8") for place in places]

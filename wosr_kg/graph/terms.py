@@ -149,4 +149,5 @@ def is_nameless(term: str) -> bool:
 
 def local_name(iri: str) -> str:
     cut = max(iri.rfind("#"), iri.rfind("/"))
-    return unquote(iri[(iri.rfind(":") if cut < 0 else cut) + 1 :]) or iri
+    name = iri[(iri.rfind(":") if cut < 0 else cut) + 1 :]
+    return (unquote(name) if "%" in name else name) or iri

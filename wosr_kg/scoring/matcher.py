@@ -16,7 +16,8 @@ from wosr_kg.scoring.scores import Formula, Scoring
 from wosr_kg.scoring.walks import Lubs, find_lubs
 
 _CELLS_AT_ONCE = 1 << 22
-_REQUESTS_AT_ONCE = 256
+_REQUESTS_AT_ONCE = 64
+_MAGNIFIED = 2.0**20  # a sum this much larger loses nothing when it is rounded as a score
 _EVERY_ROW = np.empty(0, np.bool_)
 
 
@@ -64,21 +65,36 @@ class Matcher:
 
     def scores(self, request: Ids, scoring: Scoring, resources: Ids) -> Floats:
         """The score of each of `resources`."""
+        return self._scores(request, self._formula(scoring, len(request)), self.collection.row[resources])
+
+    def score_matrix(self, requests: Ids, resources: Ids, scoring: Scoring) -> Floats:
+        """The score of each of `resources` for the vector of each of `requests`."""
+        collection, matrix = self.collection, np.zeros((len(requests), len(resources)))
+        rows = collection.row[resources]
+        if not (scoring.score.one_to_one and np.array_equal(requests, resources)):
+            for place, request in enumerate(map(collection.concepts_of, requests.tolist())):
+                matrix[place] = self.scores(request, scoring, resources)
+            return matrix
+
+        # The best pairing of two vectors is the same both ways, so half of the sums give all the scores.
+        vectors = list(map(collection.concepts_of, requests.tolist()))
+        undivided = Formula(
+            scoring.measure, np.tile([_MAGNIFIED, 0.0, 0.0], (len(collection.sizes), 1)), True
+        )
+        for place, vector in enumerate(vectors):
+            matrix[place, place:] = matrix[place:, place] = self._scores(vector, undivided, rows[place:])
+        sizes = np.searchsorted(collection.sizes, list(map(len, vectors)))
+        for place, vector in enumerate(vectors):
+            matrix[place] *= self._formula(scoring, len(vector)).factors[sizes, 0] / _MAGNIFIED
+        return matrix.round(DECIMALS)
+
+    def _scores(self, request: Ids, formula: Formula, rows: Ids) -> Floats:
         lubs = find_lubs(self.hierarchy, self.weights, request)
-        formula = self._formula(scoring, len(request))
-        rows = self.collection.row[resources]
         scores, upper = brackets.bracket_rows(lubs, self.weights.information, self.collection, formula, rows)
         unsolved = (scores != upper).nonzero()[0]
         if len(unsolved):
             scores[unsolved] = self._assigned(lubs, formula, rows[unsolved])
         return scores
-
-    def score_matrix(self, requests: Ids, resources: Ids, scoring: Scoring) -> Floats:
-        """The score of each of `resources` for the vector of each of `requests`."""
-        matrix = np.empty((len(requests), len(resources)))
-        for place, request in enumerate(requests.tolist()):
-            matrix[place] = self.scores(self.collection.concepts_of(request), scoring, resources)
-        return matrix
 
     def similarities(self, rows: Ids, columns: Ids, measure: Measure) -> Floats:
         """A matrix of the similarities of any concepts."""
