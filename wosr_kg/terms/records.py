@@ -12,7 +12,7 @@ LEARNED = "learned"
 RANKINGS = (LEARNED, *PATTERN_RANKINGS, *COUNT_RANKINGS)
 LABEL, CONCEPT = ACTIONS = ("label", "concept")
 PAIR_COUNT = 1_000  # of each relation, that the published method learns from
-MIN_SCORE = 0.05  # of a proposal
+MIN_SCORE = 0.1  # of a proposal
 DEFAULT_NAMESPACE = "urn:wosr:term:"
 
 # By relation and then by term, the terms that are related to it.

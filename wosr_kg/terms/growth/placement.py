@@ -1,7 +1,7 @@
 """Where in an ontology a word belongs: as another label of a concept, or as a new concept below one."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from itertools import islice
@@ -15,7 +15,7 @@ from wosr_kg.model import Notice
 from wosr_kg.terms.finder import Finder
 from wosr_kg.terms.growth.ontology import Ontology, as_words
 from wosr_kg.terms.learned.ranker import Ranking
-from wosr_kg.terms.records import CONCEPT, LABEL, LEARNED, MIN_SCORE, Evidence, Proposal
+from wosr_kg.terms.records import CONCEPT, LABEL, LEARNED, MIN_SCORE, RELATIONS, Evidence, Proposal
 from wosr_kg.terms.text import words
 
 if TYPE_CHECKING:
@@ -23,9 +23,8 @@ if TYPE_CHECKING:
     from wosr_kg.index.search import Index
 
 _NEW_TERMS_PER_RELATION = 5
-_SYNONYM_AS_PARENT = 0.1
-_SIBLING_AS_WITNESS = 0.1
-_LABEL_ODDS = 4.0
+_WORTH_A_LOOK_UP = 0.02
+_SYNONYM_SHARE = 0.25  # the ranker's synonyms are loose, so they count for less than a hypernym
 
 
 class Lead(NamedTuple):
@@ -33,8 +32,13 @@ class Lead(NamedTuple):
 
     synonym: float
     hypernym: float  # the concept, of the word
+    hyponym: float
     meets: bool  # they share a passage
     evidence: Callable[[str], Evidence]  # by relation
+
+    @property
+    def score(self) -> float:
+        return min(1.0, self.hypernym + _SYNONYM_SHARE * self.synonym)
 
 
 @dataclass(frozen=True)
@@ -56,37 +60,19 @@ class Placer:
     def __init__(self, finder: Finder, ontology: Ontology) -> None:
         self._finder, self._ontology = finder, ontology
 
-    def leads(self, word: str) -> dict[int, Lead]:
-        ranking = self._finder.ranking(word, ("synonym", "hypernym"), self._ontology.forms)
-        leads: dict[int, Lead] = {}
-        for row, name in enumerate(ranking.pool.names) if ranking else ():
-            for concept in self._ontology.concepts_by_form.get(name, ()):
-                assert ranking is not None
-                _keep_stronger(leads, concept, _lead(ranking, row, "hypernym"))
-        return leads
-
-    def place(self, leads: dict[int, Lead]) -> list[Placement]:
-        """Best first. A concept gains from the word's likeness to its children, which would be siblings."""
-        votes: defaultdict[int, float] = defaultdict(float)
-        witnesses: dict[int, Lead] = {}
-        for concept, lead in sorted(leads.items(), key=lambda item: -item[1].synonym):
-            for parent in self._ontology.parents(concept):
-                votes[parent] += _SIBLING_AS_WITNESS * lead.synonym
-                witnesses.setdefault(parent, lead)
+    def place(self, word: str, known: Mapping[int, Lead] | None = None) -> list[Placement]:
+        """Best first. `known` holds leads from the concepts' side, which alone can speak for a long label."""
+        leads = {**(known or {}), **self._leads(word)}
         placements = []
-        for concept in sorted(leads.keys() | votes.keys()):
-            if concept not in leads:
-                evidence = partial(_through_sibling, witnesses[concept])
-                placements.append(Placement(CONCEPT, concept, min(votes[concept], 1.0), False, evidence))
-                continue
-            lead = leads[concept]
-            score = min(lead.hypernym + _SYNONYM_AS_PARENT * lead.synonym + votes[concept], 1.0)
-            is_label = lead.synonym > _LABEL_ODDS * lead.hypernym
-            action, relation = (LABEL, "synonym") if is_label else (CONCEPT, "hypernym")
-            placements.append(Placement(action, concept, score, lead.meets, partial(lead.evidence, relation)))
+        for concept, lead in sorted(leads.items()):
+            # A synonym looks as much narrower as broader; a parent looks broader.
+            action, relation = (LABEL, "synonym") if lead.hyponym >= lead.hypernym else (CONCEPT, "hypernym")
+            placements.append(
+                Placement(action, concept, lead.score, lead.meets, partial(lead.evidence, relation))
+            )
         return sorted(placements, key=lambda placement: -placement.score)
 
-    def discover(self, min_score: float) -> dict[str, dict[int, Lead]]:
+    def discover(self) -> dict[str, dict[int, Lead]]:
         """Terms that the ontology lacks and that the corpus relates to its labels, with those leads."""
         ontology, relations = self._ontology, ("synonym", "hyponym")
         labels = {concept: names[0] for concept, names in ontology.names.items() if names}
@@ -94,11 +80,23 @@ class Placer:
         found: defaultdict[str, dict[int, Lead]] = defaultdict(dict)
         with progress.step("Looking for new terms", len(labels)) as advance:
             for concept, label in labels.items():
-                if ranking := self._finder.ranking(label, relations):
-                    for row in _new_rows(ranking, relations, ontology.forms, min_score):
+                if ranking := self._finder.ranking(label, RELATIONS):
+                    for row in _new_rows(ranking, relations, ontology.forms):
                         found[ranking.pool.names[row]][concept] = _settled(_lead(ranking, row, "hyponym"))
                 advance(1)
         return found
+
+    def _leads(self, word: str) -> dict[int, Lead]:
+        """For each concept, by whichever of its names scores best."""
+        ranking = self._finder.ranking(word, RELATIONS, self._ontology.forms)
+        if ranking is None:
+            return {}
+        found = [
+            (concept, _lead(ranking, row, "hypernym"))
+            for row, name in enumerate(ranking.pool.names)
+            for concept in self._ontology.concepts_by_form.get(name, ())
+        ]
+        return dict(sorted(found, key=lambda pair: pair[1].score))
 
 
 def propose(
@@ -117,13 +115,12 @@ def propose(
         raise UsageError("a term needs at least one row, and the least score is between 0 and 1")
     ontology = Ontology.of(graph)
     placer, named = Placer(finder, ontology), list(filter(words, map(as_words, terms)))
-    new = {term: {} for term in named if term not in ontology.forms} if terms else placer.discover(min_score)
+    new = {term: {} for term in named if term not in ontology.forms} if terms else placer.discover()
     finder.announce({"hypernym": new}, [LEARNED])
     groups = []
     with progress.step("Placing new terms", len(new)) as advance:
         for term, from_concepts in new.items():
-            # A long label is never a candidate, so only the look-up from its side can speak for it.
-            placements = placer.place(from_concepts | placer.leads(term))[:per_term]
+            placements = placer.place(term, from_concepts)[:per_term]
             if kept := [it for it in placements if it.score >= min_score]:
                 groups.append([_proposal(ontology, term, placement) for placement in kept])
             advance(1)
@@ -149,8 +146,13 @@ def _lead(ranking: Ranking, row: int, direction: str) -> Lead:
     def evidence(relation: str) -> Evidence:
         return ranking.evidence(row, direction if relation == "hypernym" else relation)
 
-    scores = (float(ranking.scores(relation)[row]) for relation in ("synonym", direction))
-    return Lead(next(scores), next(scores), ranking.meets(row), evidence)
+    # Every word has a broader one, so scores that sum to under 1 show thin text, and are raised part way.
+    scale = min(1.0, float(ranking.scores(direction).sum())) ** -0.5
+    opposite = "hyponym" if direction == "hypernym" else "hypernym"
+    synonym, above, below = (
+        scale * float(ranking.scores(it)[row]) for it in ("synonym", direction, opposite)
+    )
+    return Lead(synonym, above, below, ranking.meets(row), evidence)
 
 
 def _settled(lead: Lead) -> Lead:
@@ -159,28 +161,9 @@ def _settled(lead: Lead) -> Lead:
     return lead._replace(evidence=shown.__getitem__)
 
 
-def _keep_stronger(leads: dict[int, Lead], concept: int, lead: Lead) -> None:
-    known = leads.get(concept)
-    if known is None or _strength(lead) > _strength(known):
-        leads[concept] = lead
-
-
-def _strength(lead: Lead) -> float:
-    return lead.hypernym + _SYNONYM_AS_PARENT * lead.synonym
-
-
-def _through_sibling(lead: Lead) -> Evidence:
-    evidence = lead.evidence("synonym")
-    return Evidence(
-        ("X is like a child Y of this concept", *evidence.patterns), evidence.snippet, evidence.source
-    )
-
-
-def _new_rows(
-    ranking: Ranking, relations: Iterable[str], known: frozenset[str], least: float
-) -> Iterator[int]:
+def _new_rows(ranking: Ranking, relations: Iterable[str], known: frozenset[str]) -> Iterator[int]:
     for relation in relations:
         scores = ranking.scores(relation)
-        rows = (row for row in np.argsort(-scores, kind="stable").tolist() if scores[row] >= least)
+        rows = (row for row in np.argsort(-scores, kind="stable").tolist() if scores[row] >= _WORTH_A_LOOK_UP)
         new = (row for row in rows if ranking.pool.names[row] not in known and ranking.meets(row))
         yield from islice(new, _NEW_TERMS_PER_RELATION)

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from wosr_kg.api.graph import Graph
     from wosr_kg.index.search import Index
 
-LEAST_SCORE = 0.1
+LEAST_SCORE = 0.2
 _SUGGESTIONS = 5
 
 
@@ -55,8 +55,7 @@ def _substitute(finder: Finder, ontology: Ontology, error: UnknownConceptError) 
         concept, reason = same[0], "another form of its name"
     else:
         finder.announce({"hypernym": [word]}, [LEARNED])
-        placer = Placer(finder, ontology)
-        placements = placer.place(placer.leads(word))
+        placements = Placer(finder, ontology).place(word)
         if not is_convincing(placements):
             related = [lexicon.labels[placement.concept] for placement in placements[:_SUGGESTIONS]]
             said = (
