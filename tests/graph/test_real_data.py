@@ -50,7 +50,8 @@ def test_hpo_in_a_store(place, hpo, hpo_index, requests):
 
 def test_stw(data):
     graph = wosr_kg.open(data / "stw" / "stw.ttl.gz", data / "stw" / "papers.tsv.gz")
-    assert len(graph.index().concepts) - 1 == 6_244
+    assert len(graph.index().concepts) - 1 == 6_243  # one more is deprecated
+    assert wosr_kg.check(graph).ok
     assert search_both(graph, "Inflation", "Geldpolitik") == graph.search(["inflation", "Monetary policy"])
 
 

@@ -4,6 +4,7 @@ import pytest
 
 import wosr_kg
 from tests.oracle import World, ranking
+from tests.servers import oxigraph_server
 from tests.support import EX, LIFE, PETS, codes, lub_both, search_both, short, turtle, written
 from wosr_kg import SourceError, StoreChangedError, StoreError, UsageError
 from wosr_kg.graph.annotations import Annotations
@@ -204,3 +205,12 @@ def test_resources_that_only_look_like_iris(place, tmp_path):
     table = written(tmp_path, "resource,concept\n" + "".join(f"{name},Cat\n" for name in names), "odd.csv")
     wosr_kg.load(place.location, turtle(tmp_path, LIFE), table)
     assert {hit.resource for hit in search_both(wosr_kg.open(place.location), "Cat")} == set(names)
+
+
+def test_a_read_only_endpoint_needs_no_write(tmp_path):
+    wosr_kg.load(tmp_path / "store", turtle(tmp_path, LIFE + PETS))
+    with oxigraph_server(tmp_path / "store", read_only=True) as server:
+        graph = wosr_kg.open(server.location)
+        assert short(search_both(graph, "house cat", top=2)) == [("tom", 1), ("park", 0.5)]
+        with pytest.raises(StoreError):
+            graph.weigh(write=True)

@@ -19,9 +19,10 @@ from wosr_kg.graph.tables import parse_frequency
 from wosr_kg.graph.terms import DEFAULT_VIA, AnnotationPath, Prefixes, is_blank, is_nameless
 from wosr_kg.model import Notice
 from wosr_kg.scoring.arrays import Ids, Mask
+from wosr_kg.store import sparql
 from wosr_kg.store.protocol import Row
 from wosr_kg.store.sparql import Query, query
-from wosr_kg.vocabulary import META_NAMESPACES
+from wosr_kg.vocabulary import META_NAMESPACES, OWL, SKOS
 
 FEW = 20_000  # the limit in annotations-up-to.rq
 AMBIGUOUS = Meaning("")
@@ -65,6 +66,18 @@ class Annotations:
         except ValueError as error:
             raise SourceError(f"in wosr:frequency, {error}") from error
         return [pairs.with_frequencies(noted, shares) for pairs in parts] if len(shares) else parts
+
+    def notices(self, parts: Iterable[tuple[Pairs, Mapping[str, Meaning]]]) -> list[Notice]:
+        """What an ontology says its own subject is, is no faulty annotation."""
+        kinds = sparql.column([OWL + "Ontology", SKOS + "ConceptScheme"])
+        headers = {row[0] for row in self._view.select(query("declarations").bind(kind=kinds))}
+
+        def without_headers(pairs: Pairs) -> Pairs:
+            if headers.isdisjoint(pairs.resources):
+                return pairs
+            return pairs.where(~_chosen(pairs.resources, headers)[pairs.resource])
+
+        return annotation_notices((without_headers(pairs), meanings) for pairs, meanings in parts)
 
     def are_few(self) -> bool:
         """Whether reading all that are in triples costs next to nothing."""

@@ -1,20 +1,35 @@
 """From the matcher's numbers to hits that a caller can read."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from itertools import count
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from wosr_kg.model import Match
-from wosr_kg.scoring.arrays import Ids
+from wosr_kg.model import Hit, Match
+from wosr_kg.scoring.arrays import Floats, Ids
 from wosr_kg.scoring.scores import Scoring
 
 if TYPE_CHECKING:
     from wosr_kg.scoring.likelihood import LikelihoodMatcher
-    from wosr_kg.scoring.matcher import Matcher
+    from wosr_kg.scoring.matcher import Hit, Matcher
 
 _AT_ONCE = 64
+
+
+def ranked_hits(
+    iris: Sequence[str],
+    written: Sequence[str],
+    labels: Sequence[str],
+    scores: Floats,
+    explain: Callable[[int], tuple[Match, ...]],
+) -> list[Hit]:
+    """`written` and `labels` hold "" where there is none."""
+    return [
+        Hit(rank, own or iri, label or None, score, iri, explain)
+        for rank, iri, own, label, score in zip(count(1), iris, written, labels, scores.tolist())
+    ]
 
 
 @dataclass(slots=True)

@@ -74,11 +74,11 @@ class Labels:
         asked = sparql.query("labels-of").bind({"rdfs:label": sparql.listed((*_SHOWN, IDENTIFIER))})
         return cls(select_for(view.select, asked, "subject", subjects), view.settings.language)
 
-    def names(self) -> Iterator[tuple[str, str, bool]]:
-        """Each subject and text that can name a concept, and whether it is a preferred label."""
+    def names(self) -> Iterator[tuple[str, str, str]]:
+        """Each subject and text that can name a concept, and the property between them."""
         for subject, link, text, language in self._names:
             if not self._languages or self._place(language) <= len(self._languages):
-                yield subject, text, link in PREFERRED
+                yield subject, text, link
 
     def of_concepts(self, concepts: Iterable[str], meanings: Mapping[str, Meaning]) -> list[str]:
         """A concept's own label, else that of its first member with one, else its local name."""

@@ -11,15 +11,18 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wosr_kg.errors import AmbiguousConceptError, UnknownConceptError
-from wosr_kg.graph.labels import Labels
+from wosr_kg.graph.labels import PREFERRED, Labels
 from wosr_kg.graph.rules import Meaning
 from wosr_kg.graph.strings import Strings
 from wosr_kg.graph.terms import Prefixes, local_name
 from wosr_kg.model import Notice
 from wosr_kg.scoring.arrays import Ids, Mask
-from wosr_kg.vocabulary import META_NAMESPACES
+from wosr_kg.vocabulary import META_NAMESPACES, RDFS
 
-LABEL, LOCAL_NAME, SYNONYM, BUILT_IN = range(4)  # the tiers, after IRIs
+# The tiers, after IRIs. A thesaurus may give a heading the rdfs:label that is a descriptor's skos:prefLabel.
+SKOS_LABEL, LABEL, LOCAL_NAME, SYNONYM, BUILT_IN = range(5)
+WORDED = (SKOS_LABEL, LABEL, SYNONYM)
+_TIERS = dict.fromkeys(PREFERRED, SKOS_LABEL) | {RDFS + "label": LABEL}
 
 
 def fold(name: str) -> str:
@@ -66,7 +69,7 @@ class Lexicon:
         ]
         names = [*(text for _, text, _ in labelled), *map(local_name, members)]
         name_member = [*(member[iri] for iri, _, _ in labelled), *range(len(members))]
-        name_tier = [LABEL if preferred else SYNONYM for _, _, preferred in labelled]
+        name_tier = [_TIERS.get(link, SYNONYM) for _, _, link in labelled]
         name_tier += [BUILT_IN if iri.startswith(META_NAMESPACES) else LOCAL_NAME for iri in members]
         hashes = np.fromiter(map(_hash, map(fold, names)), np.uint32, len(names))
         order = np.lexsort((name_tier, name_member, hashes))
@@ -105,7 +108,7 @@ class Lexicon:
         return found
 
     def has_label(self, name: str) -> bool:
-        return any(self.name_tier[entry] == LABEL for entry in self._entries(name))
+        return any(self.name_tier[entry] <= LABEL for entry in self._entries(name))
 
     def resolve(self, name: str, prefixes: Prefixes, kind: str = "concept") -> tuple[int, list[Notice]]:
         """The concept that `name` stands for. Raises `UnknownConceptError` or `AmbiguousConceptError`."""

@@ -3,11 +3,12 @@
 from collections.abc import Collection, Hashable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 from wosr_kg import progress
 from wosr_kg.errors import ConceptError
-from wosr_kg.graph.annotations import annotation_notices, cell_meanings
-from wosr_kg.graph.answers import Explainer
+from wosr_kg.graph.annotations import cell_meanings
+from wosr_kg.graph.answers import Explainer, ranked_hits
 from wosr_kg.graph.labels import PREFERRED, Labels
 from wosr_kg.graph.lexicon import Lexicon, sieve, spellings
 from wosr_kg.graph.pairs import Pairs
@@ -20,6 +21,9 @@ from wosr_kg.model import Cut, Hit, Lub, Notice, Results
 from wosr_kg.scoring.arrays import DECIMALS
 from wosr_kg.scoring.measures import similarity
 from wosr_kg.scoring.scores import Scoring, scoring
+
+if TYPE_CHECKING:
+    from wosr_kg.graph.widening import Widening
 
 _NAMES_WORTH_A_SIEVE = 30
 
@@ -67,37 +71,33 @@ class Live:
 
             search = Widening(request, cut, self._paths, self._reading.annotations, self._cells)
             search.run()
-            numbers, scores = search.hits
-            if not len(numbers) and not search.resources and not self._any_annotation():
+            if not search.resources and not self._any_annotation():
                 self._reading.require_annotations()
 
-            place = {iri: number for number, iri in enumerate(search.concepts)}
-            explain = Explainer(
-                search.matcher, scoring(), [place[iri] for iri in request], numbers, search.concepts
-            )
-            matches = list(map(explain, range(len(numbers))))
-            iris = [search.resources[number] for number in numbers.tolist()]
-            shown = Labels.of(self._view, iris).of_resources(iris, self._view.files.tables)
-            named = zip(iris, *shown, scores.tolist(), strict=True)
-            hits = [
-                Hit(rank, written or iri, label or None, score, iri, matches.__getitem__)
-                for rank, (iri, written, label, score) in enumerate(named, 1)
-            ]
-            paired = {
-                iri for found in matches for match in found for iri in (match.matched, match.lub) if iri
-            }
-            labels = self._concept_labels(sorted(paired | set(request)))
-            in_triples = self._census or ([(pairs, search.meanings) for pairs in search.fetched_triples], [])
-        in_tables = [(table.pairs, self._cells) for table in self._view.files.tables]
-        notices = [
-            *self.known.notices,
-            *in_triples[1],
-            *annotation_notices([*in_triples[0], *in_tables]),
-            *notices,
-        ]
+            hits, labels = self._hits(search, request)
+            notices = [*self.known.notices, *self._annotation_notices(search), *notices]
         return Results(
             hits, request, self.known.model, scoring().name, self._view.as_of, notices, labels.__getitem__
         )
+
+    def _hits(self, search: "Widening", request: Sequence[str]) -> tuple[list[Hit], dict[str, str]]:
+        """With the labels of their concepts. All is read now, since the store is let go of afterwards."""
+        numbers, scores = search.hits
+        place = {iri: number for number, iri in enumerate(search.concepts)}
+        explain = Explainer(
+            search.matcher, scoring(), [place[iri] for iri in request], numbers, search.concepts
+        )
+        matches = list(map(explain, range(len(numbers))))
+        iris = [search.resources[number] for number in numbers.tolist()]
+        shown = Labels.of(self._view, iris).of_resources(iris, self._view.files.tables)
+        paired = {iri for found in matches for match in found for iri in (match.matched, match.lub) if iri}
+        hits = ranked_hits(iris, *shown, scores, matches.__getitem__)
+        return hits, self._concept_labels(sorted(paired | set(request)))
+
+    def _annotation_notices(self, search: "Widening") -> list[Notice]:
+        parts, notices = self._census or ([(pairs, search.meanings) for pairs in search.fetched_triples], [])
+        in_tables = [(table.pairs, self._cells) for table in self._view.files.tables]
+        return [*notices, *self._reading.annotations.notices([*parts, *in_tables])]
 
     def _find_weights(self, before: Known | None) -> Known:
         reading, view = self._reading, self._view

@@ -6,7 +6,7 @@ from functools import cached_property
 
 from wosr_kg import progress
 from wosr_kg.errors import SourceError, StoreChangedError, choose
-from wosr_kg.graph.annotations import Annotations, annotation_notices, cell_meanings, numbered
+from wosr_kg.graph.annotations import Annotations, cell_meanings, numbered
 from wosr_kg.graph.labels import Labels
 from wosr_kg.graph.lexicon import Lexicon
 from wosr_kg.graph.pairs import collect
@@ -118,7 +118,7 @@ class Reading:
         in_triples, notices = self.annotations.in_triples()
         parts = [(pairs, concepts.meanings) for pairs in self.annotations.with_frequencies(in_triples)]
         parts += [(table.pairs, self.meanings_of(table.pairs.concepts)) for table in self.view.files.tables]
-        notices += annotation_notices(parts)
+        notices += self.annotations.notices(parts)
         with progress.step("Ordering annotations"):
             found = collect([numbered(*part, concepts.numbers) for part in parts], concepts.hierarchy)
         return Annotated(*found, notices)

@@ -11,14 +11,14 @@ import numpy as np
 from wosr_kg import progress
 from wosr_kg.disk import refuse_overwriting
 from wosr_kg.errors import UsageError, WosrError, choose
-from wosr_kg.graph.answers import Explainer
+from wosr_kg.graph.answers import Explainer, ranked_hits
 from wosr_kg.graph.terms import Prefixes
 from wosr_kg.graph.weighted import weights_of
 from wosr_kg.index import batch, file
 from wosr_kg.index.names import Numbers
 from wosr_kg.index.ranking import Filters, Found, Job, Ranker
 from wosr_kg.index.snapshot import Snapshot
-from wosr_kg.model import Answer, Hit, Lub, Names, Notice, Request, Requests, Results, SearchOptions, listed
+from wosr_kg.model import Answer, Lub, Names, Notice, Request, Requests, Results, SearchOptions, listed
 from wosr_kg.scoring.arrays import DECIMALS, Floats, Ids
 from wosr_kg.scoring.scores import scoring
 from wosr_kg.scoring.weights import WEIGHTINGS
@@ -225,11 +225,6 @@ class Index:
         explain = Explainer(matcher, job.scoring, job.concepts, found[0], lexicon.iris)
         numbers = found[0].tolist()
         texts = names.iris.take(numbers), names.written.take(numbers), names.labels.take(numbers)
-        hits = [
-            Hit(rank, written or iri, label or None, score, iri, explain)
-            for rank, (iri, written, label, score) in enumerate(
-                zip(*texts, found[1].tolist(), strict=True), 1
-            )
-        ]
+        hits = ranked_hits(*texts, found[1], explain)
         request = lexicon.iris.take(job.concepts)
         return Results(hits, request, self.weights, job.scoring.name, self.as_of, job.notices, lexicon.label)
