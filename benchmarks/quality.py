@@ -41,12 +41,13 @@ MODELS = (
 DIAGNOSES = DATA / "hpo" / "judgements.tsv"
 WORDNET = Path("/usr/share/wordnet")
 PAPERS = 500
+DEPTH = 100  # a right answer further down earns our models nothing
 
 Column = dict[str, float]  # by model
 
 
 def mrr(index: wosr_kg.Index, requests: dict, judgements: object) -> Column:
-    found = wosr_kg.evaluate(index, requests, judgements, models=MODELS)
+    found = wosr_kg.evaluate(index, requests, judgements, models=MODELS, depth=DEPTH)
     return {outcome.model: outcome.metrics["mrr"].value for outcome in found.models}
 
 

@@ -1,6 +1,6 @@
 """A model is a weighting with a scoring. Its name joins theirs: `annotation-frequency/semsim/geometric`."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from itertools import product
 from typing import NamedTuple
@@ -11,7 +11,12 @@ from wosr_kg.scoring.measures import IDENTITY, MEASURES
 from wosr_kg.scoring.scores import DIVISORS, SCORES, Scoring, scoring
 from wosr_kg.scoring.weights import WEIGHTINGS
 
-_CHOICES = {"weights": WEIGHTINGS, "score": SCORES, "measure": MEASURES, "divisor": DIVISORS}
+_CHOICES: dict[str, Iterable[str]] = {
+    "weights": WEIGHTINGS,
+    "score": SCORES,
+    "measure": MEASURES,
+    "divisor": DIVISORS,
+}
 _SETTING = {name: setting for setting, names in _CHOICES.items() for name in names}
 _USUAL_WEIGHTS = ("uniform", "annotation-frequency")
 _USUAL_SCORINGS = (*SCORES, "semsim/geometric")

@@ -18,7 +18,7 @@ def candidates(rankings: Sequence[Ranking]) -> Floats:
     least = max(highest / _MOST_CANDIDATES, 10.0**-DECIMALS)
     unit = 10.0 ** math.floor(math.log10(least))
     step = next(factor * unit for factor in (1, 2, 5, 10) if factor * unit >= least)
-    return (step * np.arange(math.ceil(highest / step))).round(DECIMALS)
+    return np.round(step * np.arange(math.ceil(highest / step)), DECIMALS).astype(np.float64)
 
 
 def best_place(measured: Floats, weights: Floats) -> int:

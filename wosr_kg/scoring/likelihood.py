@@ -33,7 +33,7 @@ class Parameters(NamedTuple):
     """`python -m benchmarks.likelihood` fits all but the last."""
 
     trust: float = 300.0  # the weight of the annotations against that of chance
-    sharpness: float = 1.5  # how much more a rare shared concept says than a common one
+    sharpness: float = 1.75  # how much more a rare shared concept says than a common one
     imprecision: float = 0.15  # the cost of a report that is too general, and again of one too specific
     dilution: float = 1.75  # how much each annotation loses by having many others beside it
     prior: float = 1.5  # how much a short request favours well-described resources
