@@ -6,7 +6,7 @@ from itertools import permutations, product
 from typing import TYPE_CHECKING
 
 from wosr_kg.errors import SourceError
-from wosr_kg.graph.lexicon import LABEL, SYNONYM, Lexicon
+from wosr_kg.graph.lexicon import WORDED, Lexicon
 from wosr_kg.graph.links import grouped
 from wosr_kg.graph.reading import Reading
 from wosr_kg.graph.sources import View
@@ -50,7 +50,7 @@ class Ontology:
         found = {concept: [as_words(label)] for concept, label in enumerate(lexicon.labels)}
         entries = zip(lexicon.names, lexicon.name_member.tolist(), lexicon.name_tier.tolist(), strict=True)
         for name, member, tier in sorted(entries):
-            if tier in (LABEL, SYNONYM) and not lexicon.member_retired[member]:
+            if tier in WORDED and not lexicon.member_retired[member]:
                 found[int(lexicon.member_concept[member])].append(as_words(name))
         del found[self.top]
         return {concept: list(filter(words, dict.fromkeys(names))) for concept, names in found.items()}
