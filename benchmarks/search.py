@@ -6,7 +6,7 @@ from collections import deque
 from collections.abc import Iterator
 from itertools import product
 from pathlib import Path
-from statistics import mean, median
+from statistics import median
 from unittest.mock import patch
 
 import numpy as np
@@ -149,5 +149,5 @@ def live(work: Path) -> Iterator[Row]:
         graph = wosr_kg.open(server.location)
         seconds = median(each(search, requests))
         annotations, rows = (median(column) / total for column in zip(*counts, strict=True))
-        note = f"receives {annotations:.1%} of the annotations (mean {mean(c[0] for c in counts) / total:.1%}); all rows, {rows:.1%}"
+        note = f"receives {annotations:.1%} of the annotations; {rows:.1%} counting every row of every query"
         yield Row("Live top 10, Oxigraph server", seconds, "indexing it", timed(graph.index), note)

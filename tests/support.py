@@ -17,7 +17,8 @@ LIFE = """
 :Cat rdfs:subClassOf :Animal ; rdfs:label "House cat"@en, "Katze"@de .
 :Dog rdfs:subClassOf :Animal . :Oak rdfs:subClassOf :Plant . :Fern rdfs:subClassOf :Plant .
 """
-PETS = ':tom dcterms:subject :Cat ; rdfs:label "Tom" . :rex dcterms:subject :Dog . :park dcterms:subject :Oak, :Dog .'
+PETS = ':tom dcterms:subject :Cat ; rdfs:label "Tom" . :rex dcterms:subject :Dog .'
+PETS += ":park dcterms:subject :Oak, :Dog ."
 
 
 def turtle(folder, text, name="graph.ttl"):

@@ -164,6 +164,11 @@ class Hit:
     def __hash__(self) -> int:
         return hash((self.rank, self.resource))
 
+    def __reduce__(self) -> tuple[type["Hit"], tuple[object, ...]]:
+        """A copy holds its matches, not the index that they come from."""
+        explain = {self.rank - 1: self.matches}.__getitem__
+        return Hit, (self.rank, self.resource, self.label, self.score, self.iri, explain)
+
 
 @dataclass(slots=True, eq=False)
 class Results(Sequence[Hit]):
@@ -189,6 +194,10 @@ class Results(Sequence[Hit]):
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Sequence) and self.hits == list(other)
+
+    def __reduce__(self) -> tuple[type["Results"], tuple[object, ...]]:
+        label = self.to_dict()["labels"].__getitem__
+        return Results, (self.hits, self.request, self.weights, self.scoring, self.as_of, self.notices, label)
 
     def to_dict(self, *, matches: bool = True) -> dict[str, Any]:
         """The answer as JSON gives it."""

@@ -4,7 +4,7 @@ import owlready2
 import pytest
 
 import wosr_kg
-from tests.support import EX, LIFE, PETS, codes, lub_both, turtle, written, wosr, wosr_json
+from tests.support import EX, LIFE, PETS, codes, lub_both, turtle, wosr, wosr_json, written
 
 
 @pytest.mark.parametrize("merge", [(), ("--merge",)])
@@ -78,8 +78,10 @@ def test_check_reports_what_was_found(tmp_path):
 
 
 def test_check_reports_what_is_wrong_with_examples_and_cures(tmp_path):
-    faults = """:Animal rdfs:subClassOf :Beast . :Beast rdfs:subClassOf :Animal . :Cat wosr:authoredWeight 0.9 .
-    :Old owl:deprecated true ; obo:IAO_0100001 :Cat . :tom dcterms:subject :Old . :Flora owl:equivalentClass :Plant ."""
+    faults = """:Animal rdfs:subClassOf :Beast . :Beast rdfs:subClassOf :Animal .
+    :Cat wosr:authoredWeight 0.9 .
+    :Old owl:deprecated true ; obo:IAO_0100001 :Cat . :tom dcterms:subject :Old .
+    :Flora owl:equivalentClass :Plant ."""
     sources = (
         "-s",
         turtle(tmp_path, LIFE + PETS + faults),

@@ -15,7 +15,7 @@ import rdflib
 import wosr_kg
 from tests.oracle import World, ranking
 from tests.servers import free_port
-from tests.support import EX, LIFE, PETS, short, turtle, written, wosr
+from tests.support import EX, LIFE, PETS, short, turtle, wosr, written
 from wosr_kg.vocabulary import WOSR
 
 REQUESTS = "request,concept,without\nq 1,Cat,\nbad,Kat,\nq2,Oak|Dog,\n,Cat,\nq 1,,Oak\n"

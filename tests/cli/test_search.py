@@ -12,7 +12,7 @@ import pytest
 import rdflib
 
 from tests.servers import free_port
-from tests.support import EX, LIFE, PETS, turtle, written, wosr, wosr_json
+from tests.support import EX, LIFE, PETS, turtle, wosr, wosr_json, written
 from wosr_kg.vocabulary import WOSR
 
 CLOTHING = ("-s", "example:clothing")

@@ -7,7 +7,8 @@ from tests.support import EX, LIFE, PETS, codes, search_both, short, turtle, wri
 from wosr_kg import AmbiguousConceptError, LimitError, SourceError, UnknownConceptError, UsageError
 
 NAMES = """
-:Cat skos:altLabel "Moggy", "Dog", "Pet", "猫", "Γάτα" . :Dog skos:altLabel "Pet", "Straße" ; rdfs:label "Hound" .
+:Cat skos:altLabel "Moggy", "Dog", "Pet", "猫", "Γάτα" .
+:Dog skos:altLabel "Pet", "Straße" ; rdfs:label "Hound" .
 :Oak rdfs:label "Fern", "Chêne"@fr . obo:LIFE_01 rdfs:subClassOf :Fern ; rdfs:label "+++" .
 <http://example.org/a%20b> rdfs:subClassOf :Fern ; rdfs:label 'say "}" # <x>' . :cat rdfs:subClassOf :Fern .
 """
@@ -131,7 +132,8 @@ def test_a_bad_row_is_refused_by_line(tmp_path, row, fault):
 
 
 def test_the_type_filter_follows_subclasses(tmp_path):
-    types = ':tom a :Person . :rex a :Robot . :Robot rdfs:subClassOf :Agent . :Person rdfs:subClassOf :Agent ; rdfs:label "Human" .'
+    types = ":tom a :Person . :rex a :Robot . :Robot rdfs:subClassOf :Agent ."
+    types += ':Person rdfs:subClassOf :Agent ; rdfs:label "Human" .'
     graph = wosr_kg.open(turtle(tmp_path, LIFE + PETS + types), root=["Animal", "Plant"])
     assert short(graph.search("Dog", type="human", top=1)) == [("tom", 0.5)]
     assert short(graph.search("Dog", type=":Agent")) == [("rex", 1), ("tom", 0.5)]

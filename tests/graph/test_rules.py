@@ -55,7 +55,8 @@ def test_nested_intersections_give_parents_and_unions_do_not(graph):
     life = graph(
         LIFE.replace(":Dog rdfs:subClassOf :Animal .", "")
         + PETS
-        + ":Dog rdfs:subClassOf [ owl:intersectionOf ([ owl:unionOf (:Oak :Fern) ] [ owl:intersectionOf (:Animal) ]) ] ."
+        + ":Dog rdfs:subClassOf [ owl:intersectionOf ([ owl:unionOf (:Oak :Fern) ]"
+        + "[ owl:intersectionOf (:Animal) ]) ] ."
     )
     assert lub_both(life, "Dog", "Cat").similarity == 0.5
     assert lub_both(life, "Dog", "Oak").lub == TOP
@@ -108,7 +109,8 @@ def test_deprecated_concepts(graph):
         :Gone a owl:DeprecatedClass ; rdfs:subClassOf :Cat . :Orphan rdfs:subClassOf :Gone .
         :Loop a owl:Class ; owl:deprecated true ; obo:IAO_0100001 :Loop .
         :Dog owl:deprecated false .
-        :a dcterms:subject :Old . :b dcterms:subject :Split, :Dog, :Mars, "cats" . [] dcterms:subject :Dog ."""
+        :a dcterms:subject :Old . :b dcterms:subject :Split, :Dog, :Mars, "cats" .
+        [] dcterms:subject :Dog ."""
     )
     results = search_both(life, "Old")
     assert short(results) == [("a", 1), ("b", 0.5)]
@@ -231,3 +233,18 @@ def test_thirty_stacked_diamonds(graph):
     stack = graph("".join(diamond.format(n=n, m=n - 1) for n in range(1, 31)) + ":x dcterms:subject :l30 .")
     assert short(search_both(stack, "r30")) == [("x", round(29 / 30, 4))]
     assert lub_both(stack, "j30", "j15").weight == 2**-15
+
+
+def test_an_imported_file_is_a_source_like_any_other(tmp_path):
+    imported = turtle(tmp_path, LIFE, "life.ttl")
+    catalog = '<catalog xmlns="urn:oasis:names:tc:entity:xmlns:xml:catalog">'
+    catalog += '<uri name="urn:life" uri="life.ttl"/></catalog>'
+    written(tmp_path, catalog, "catalog-v001.xml")
+    graph = wosr_kg.open(
+        turtle(tmp_path, PETS + "<urn:pets> a owl:Ontology ; owl:imports <urn:life>, <urn:gone> .")
+    )
+    assert codes(search_both(graph, "Cat")) == {"unresolved-import": 1}
+    turtle(tmp_path, LIFE + ":Cow rdfs:subClassOf :Animal .", "life.ttl")
+    assert weight(graph, "Cat") == pytest.approx(1 / 6)
+    with pytest.raises(UsageError, match="also a source"):
+        graph.weigh(imported)

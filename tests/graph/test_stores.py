@@ -41,7 +41,7 @@ def life(place, tmp_path):
 def test_awkward_files(place, data, tmp_path):
     table = written(tmp_path, "resource,concept\na,dog\nb,oak\n", "pets.csv")
     for path in sorted((data / "awkward").iterdir()):
-        (loaded,) = wosr_kg.load(place.location, path, into=EX + "awkward", replace=True)
+        wosr_kg.load(place.location, path, into=EX + "awkward", replace=True)
         stored = wosr_kg.open(place.location, table)
         graphs = [stored, wosr_kg.open(path, table)] if place.kind == "directory" else [stored]
         for graph in graphs:
@@ -72,7 +72,8 @@ def test_stored_weights_give_the_oracles_answers(place, seed, tmp_path, monkeypa
 
 
 def test_names_in_any_script(place, tmp_path):
-    names = ':Кошка rdfs:subClassOf :Cat ; skos:altLabel "Γάτα", "猫"@ja . :ü dcterms:subject :Кошка ; rdfs:label "Ünï" .'
+    names = ':Кошка rdfs:subClassOf :Cat ; skos:altLabel "Γάτα", "猫"@ja .'
+    names += ':ü dcterms:subject :Кошка ; rdfs:label "Ünï" .'
     wosr_kg.load(place.location, turtle(tmp_path, LIFE + PETS + names))
     graph = wosr_kg.open(place.location)
     graph.weigh(write=True)
@@ -214,3 +215,13 @@ def test_a_read_only_endpoint_needs_no_write(tmp_path):
         assert short(search_both(graph, "house cat", top=2)) == [("tom", 1), ("park", 0.5)]
         with pytest.raises(StoreError):
             graph.weigh(write=True)
+
+
+def test_a_loaded_table_is_not_guessed_at(tmp_path):
+    store, ontology = tmp_path / "store", turtle(tmp_path, LIFE + "obo:X_1 rdfs:subClassOf :Cat .")
+    table = written(tmp_path, "resource,concept\na,x:1\nb,my:Cat\n", "t.csv")
+    with pytest.raises(SourceError, match="'my:Cat' by a label or an unknown prefix"):
+        wosr_kg.load(store, table)
+    wosr_kg.load(store, ontology)
+    assert codes(wosr_kg.load(store, table)[0]) == {"unknown-annotation": 1}
+    assert short(search_both(wosr_kg.open(store), "Dog")) == [("a", 0.5)]

@@ -1,5 +1,8 @@
 """Saved indexes, and what earlier releases stored."""
 
+import pickle
+
+import pandas
 import pytest
 
 import wosr_kg
@@ -71,3 +74,12 @@ def test_released_formats_open_whole(name, tmp_path, monkeypatch):
     results = opened.search(["kitty", "Oak"])
     assert short(results) == [("park", 0.75), ("SKU 1", 0.75), ("tom", 0.5), ("rex", 0.25)]
     assert codes(results) == {"deprecated-concept": 1}
+
+
+def test_an_index_and_its_results_can_go_to_another_process(saved):
+    index = wosr_kg.open(saved)
+    results = index.search("Dog")
+    assert pickle.loads(pickle.dumps(results)).to_dict() == results.to_dict()
+    assert pickle.loads(pickle.dumps(index)).search("Dog") == results
+    assert list(pandas.DataFrame(results)["score"]) == [hit.score for hit in results]
+    assert index.resources[-1] == EX + "tom"

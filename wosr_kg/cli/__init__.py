@@ -9,7 +9,7 @@ from typing import Annotated
 import typer
 
 from wosr_kg import progress
-from wosr_kg.cli import evaluate, keep, match, search, serve
+from wosr_kg.cli import evaluate, keep, match, search, serve, terms
 from wosr_kg.cli.display import Display, complain
 from wosr_kg.errors import UsageError, WosrError
 
@@ -34,6 +34,7 @@ for command in (
     serve.serve,
 ):
     app.command()(command)
+app.add_typer(terms.app, name="terms")
 
 
 def _print_version(wanted: bool) -> None:

@@ -13,7 +13,7 @@ from wosr_kg.scoring.scores import Scoring
 
 if TYPE_CHECKING:
     from wosr_kg.scoring.likelihood import LikelihoodMatcher
-    from wosr_kg.scoring.matcher import Hit, Matcher
+    from wosr_kg.scoring.matcher import Matcher
 
 _AT_ONCE = 64
 
@@ -42,6 +42,10 @@ class Explainer:
     resources: Ids
     iris: Sequence[str]
     _block: tuple[int, list[tuple[Match, ...]]] = (-1, [])
+
+    def __deepcopy__(self, memo: object) -> "Explainer":
+        """`dataclasses.asdict`, and so pandas, would otherwise copy the whole index for each hit."""
+        return self
 
     def __call__(self, place: int) -> tuple[Match, ...]:
         start = place - place % _AT_ONCE

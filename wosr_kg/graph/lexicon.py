@@ -72,7 +72,7 @@ class Lexicon:
         name_tier = [_TIERS.get(link, SYNONYM) for _, _, link in labelled]
         name_tier += [BUILT_IN if iri.startswith(META_NAMESPACES) else LOCAL_NAME for iri in members]
         hashes = np.fromiter(map(_hash, map(fold, names)), np.uint32, len(names))
-        order = np.lexsort((name_tier, name_member, hashes))
+        order = np.argsort(hashes, kind="stable")
         return cls(
             iris=Strings.of(iris),
             labels=Strings.of(labels.of_concepts(iris, meanings)),

@@ -1,7 +1,7 @@
 """Putting files and tables into a store, each in a graph that can be replaced or dropped whole."""
 
 import hashlib
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain, islice
@@ -14,7 +14,7 @@ from wosr_kg.errors import SourceError, StoreError, UsageError
 from wosr_kg.graph.annotations import annotation_notices
 from wosr_kg.graph.reading import Reading
 from wosr_kg.graph.rules import Meaning
-from wosr_kg.graph.sources import Sources, expand_example, open_store
+from wosr_kg.graph.sources import Sources, View, expand_example, open_store
 from wosr_kg.graph.tables import Table, read_annotations
 from wosr_kg.graph.terms import Prefixes
 from wosr_kg.model import Notice
@@ -101,13 +101,8 @@ class _Files:
         ]
 
     def _table_content(self, table: Table, prefixes: Prefixes) -> _Content:
-        """An IRI or a CURIE is kept as it is, and a label becomes its concept. Other text stays text."""
-        terms: list[str] = []
-        meanings = self._meanings(table, prefixes)
-        for cell in table.pairs.concepts:
-            meaning, iri = meanings.get(cell), prefixes.expand(cell)
-            target = meaning.concept if meaning and meaning.concept and not (iri and meaning.retired) else iri
-            terms.append(sparql.iri(target) if target and sparql.is_iri(target) else sparql.string(cell))
+        meanings, members = self._meanings(table, prefixes)
+        terms = [_concept_term(cell, meanings.get(cell), members, prefixes) for cell in table.pairs.concepts]
         pairs = table.pairs
         arrays = (pairs.resource, pairs.concept, np.empty(0) if pairs.frequency is None else pairs.frequency)
         digest = _digest(
@@ -127,22 +122,34 @@ class _Files:
             notices,
         )
 
-    def _meanings(self, table: Table, prefixes: Prefixes) -> Mapping[str, Meaning]:
-        """Empty if the table has no labels to look up, since then the ontology may come later."""
-        label = next((cell for cell in table.pairs.concepts if prefixes.expand(cell) is None), None)
-        if label is None:
-            return {}
+    def _meanings(self, table: Table, prefixes: Prefixes) -> tuple[Mapping[str, Meaning], Container[str]]:
+        """What the cells stand for, and the ontology's IRIs. A table of IRIs may come before its ontology."""
+
+        def look_up(view: View) -> tuple[Mapping[str, Meaning], Container[str]]:
+            reading = Reading(view, afresh=True)
+            return reading.meanings_of(table.pairs.concepts), reading.concepts.meanings
+
         try:
-            return self._ontology.read(lambda view: Reading(view).meanings_of(table.pairs.concepts))
+            return self._ontology.read(look_up)
         except SourceError as error:
-            advice = "load the ontology first, or in the same command"
-            raise SourceError(
-                f"{table.path} names concepts by label, such as {label!r}; {advice} ({error})"
-            ) from error
+            for cell in table.pairs.concepts:
+                if not prefixes.surely(cell):
+                    raise SourceError(
+                        f"{table.path} names the concept {cell!r} by a label or an unknown prefix; "
+                        "load the ontology first, or in the same command"
+                    ) from error
+            return {}, ()
 
     @cached_property
     def _ontology(self) -> Sources:
         return Sources(self._documents, self._settings, self._store)
+
+
+def _concept_term(cell: str, meaning: Meaning | None, members: Container[str], prefixes: Prefixes) -> str:
+    """An IRI is kept as it is, since the ontology may change. Text that names nothing stays text."""
+    if (iri := prefixes.expand(cell) or "") not in members:
+        iri = meaning.concept if meaning and meaning.concept else prefixes.surely(cell) or ""
+    return sparql.iri(iri) if iri else sparql.string(cell)
 
 
 def _document_content(document: Document) -> _Content:

@@ -134,9 +134,15 @@ class Sources:
                 f"files combine with one store, not with both {stores[0].name} and {stores[1].name}"
             )
         self.store = stores[0] if stores else None
-        self.paths = [source for source in (*self.documents, *self._tables) if isinstance(source, Path)]
-        self.names = [path.name for path in self.paths] + [store.name for store in stores]
-        self._files = self._read_files(self._stamp())
+        self._given = [source for source in (*self.documents, *self._tables) if isinstance(source, Path)]
+        self._imported: list[Path] = []
+        self.names = [path.name for path in self._given] + [store.name for store in stores]
+        self._files = self._read_files()
+
+    @property
+    def paths(self) -> list[Path]:
+        """Every file that was read, those that others import too."""
+        return [*self._given, *self._imported]
 
     def read(self, job: Callable[[View], T]) -> T:
         """Do `job` on the sources as they are now, and again if they changed meanwhile."""
@@ -149,8 +155,8 @@ class Sources:
 
     def _read_once(self, job: Callable[[View], T]) -> T:
         as_of = now()
-        if (stamp := self._stamp()) != self._files.stamp:
-            self._files = self._read_files(stamp)
+        if self._stamp() != self._files.stamp:
+            self._files = self._read_files()
         files = self._files
         graphs = [files.prefixes.graph(name) for name in self.settings.graph]
         with ExitStack() as stack:
@@ -169,17 +175,21 @@ class Sources:
             return job(View(self.settings, files, readers, readers[-1] if self.store else None, as_of))
 
     def _stamp(self) -> Hashable:
-        return tuple(map(_stamp, (*self.documents, *self._tables)))
+        return tuple(map(_stamp, (*self.documents, *self._tables, *self._imported)))
 
-    def _read_files(self, stamp: Hashable) -> Files:
-        triples = MemoryStore()
-        with progress.step(f"Reading {', '.join(path.name for path in self.paths) or 'the sources'}"):
+    def _read_files(self) -> Files:
+        triples, before = MemoryStore(), tuple(map(_stamp, (*self.documents, *self._tables)))
+        with progress.step(f"Reading {', '.join(path.name for path in self._given) or 'the sources'}"):
             loaded = load_documents(self.documents, triples.oxigraph)
             triples.oxigraph.update(
                 (shipped("queries") / "forget-scaffolding.ru").read_text(encoding="utf-8")
             )
             prefixes = Prefixes(self.settings.prefix, self._found_prefixes | loaded.prefixes)
             tables = [read_annotations(path, prefixes, self.settings) for path in self._tables]
+        self._imported = [
+            each.path for each in loaded.documents if each.path and each.path not in self._given
+        ]
+        stamp = (*before, *map(_stamp, self._imported))
         own_graphs = [document.graph for document in loaded.documents]
         notices = [*loaded.notices, *(notice for table in tables for notice in table.notices)]
         return Files(stamp, triples if self.documents else None, own_graphs, tables, prefixes, notices)

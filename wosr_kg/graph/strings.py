@@ -33,7 +33,12 @@ class Strings(Sequence[str]):
     def __getitem__(self, place: int | slice) -> str | Sequence[str]:
         if isinstance(place, slice):
             return self.take(range(len(self))[place])
+        if place < 0:
+            place = range(len(self))[place]
         return str(self._bytes[self._starts[place] : self._starts[place + 1]], "utf-8")
+
+    def __reduce__(self) -> tuple[type["Strings"], tuple[object, ...]]:
+        return Strings, (self.data, self.starts)
 
     def __len__(self) -> int:
         return len(self._starts) - 1

@@ -122,11 +122,16 @@ class Prefixes:
                 return sparql.iri(str(node))
         raise UsageError("an annotation path must name its properties; '!' is not allowed")
 
-    def property(self, text: str, role: str) -> str:
-        """As `iri`, but an unknown prefix is refused unless the name looks like OBO's."""
+    def surely(self, text: str) -> str | None:
+        """As `expand`, but an unknown prefix is taken for OBO's only before a number."""
         name, _, local = text.partition(":")
-        expanded = self.iri(text, role)
-        if expanded == f"{OBO}{name}_{local}" and not local.isdigit():
+        expanded = self.expand(text) or ""
+        is_guess = expanded == f"{OBO}{name}_{local}" and not local.isdigit()
+        return expanded if sparql.is_iri(expanded) and not is_guess else None
+
+    def property(self, text: str, role: str) -> str:
+        expanded, name = self.iri(text, role), text.partition(":")[0]
+        if not self.surely(text):
             raise UsageError(f"the prefix {name!r} of {text!r} is unknown; give it with --prefix {name}=IRI")
         return expanded
 

@@ -82,7 +82,7 @@ class Widening:
     def _bounds_of_request(self) -> dict[str, tuple[float, float]]:
         """The IC of each upper bound that has any, and the least IC of a request concept below it."""
         information = dict(zip(self.fragment.iris, self.fragment.weights.information.tolist(), strict=True))
-        bounds = {}
+        bounds: dict[str, tuple[float, float]] = {}
         for concept in sorted(self._request, key=information.__getitem__, reverse=True):
             above = closure(self.fragment.parents, [concept])
             bounds |= {

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from wosr_kg.graph.lexicon import LABEL, SYNONYM
+from wosr_kg.graph.lexicon import WORDED
 from wosr_kg.index.search import Index
 from wosr_kg.scoring.arrays import Ids, Offsets
 from wosr_kg.scoring.walks import count_at_or_below
@@ -56,7 +56,7 @@ class Browser:
     def synonyms(self, concept: int) -> list[str]:
         lexicon = self._lexicon
         entries = np.flatnonzero(self._name_concept == concept).tolist()
-        names = lexicon.names.take(entry for entry in entries if lexicon.name_tier[entry] in (LABEL, SYNONYM))
+        names = lexicon.names.take([entry for entry in entries if lexicon.name_tier[entry] in WORDED])
         return sorted(set(names) - {lexicon.labels[concept]})
 
     def is_at_or_below(self, concept: int, bound: int) -> bool:

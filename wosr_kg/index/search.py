@@ -51,6 +51,10 @@ class Index:
     def __exit__(self, *error: object) -> None:
         """Nothing is held open: a mapped file goes with the last array that views it."""
 
+    def __reduce__(self) -> tuple[type["Index"], tuple[object, ...]]:
+        """So that it can be sent to another process."""
+        return Index, (self.snapshot, self.settings, self.paths)
+
     def __repr__(self) -> str:
         return f"<Index of {len(self.resources):,} resources, as of {self.as_of}>"
 
