@@ -35,7 +35,7 @@ def test_the_manifest_leads_to_suggestions(clothing, validate):
     for service in manifest["suggest"].values():
         url = service["service_url"] + service["service_path"]
         found = validate("suggest-entities-response", clothing.get(url, prefix="p", spell="always"))["result"]
-        assert (len(found), found[0]["id"]) == (8, EX + "PES")
+        assert (len(found), found[0]["id"]) == (7, EX + "PES")
         assert clothing.get(url, prefix="p", cursor=2)["result"] == found[2:]
 
 

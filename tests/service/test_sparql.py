@@ -171,8 +171,9 @@ def test_one_search_feeds_another(clothing, index):
 
 
 def test_provenance(clothing):
-    query = """SELECT ?m ?s ?t { [] a wosr:Search ; wosr:concept ex:Wool ; wosr:measure "resnik" ; wosr:top "all" ;
-        wosr:model ?m ; wosr:scoring ?s ; <http://www.w3.org/ns/prov#generatedAtTime> ?t }"""
+    query = """SELECT ?m ?s ?t { [] a wosr:Search ; wosr:concept ex:Wool ; wosr:measure "resnik" ;
+        wosr:top "all" ; wosr:model ?m ; wosr:scoring ?s ;
+        <http://www.w3.org/ns/prov#generatedAtTime> ?t }"""
     assert clothing.rows(query) == [("uniform", "semsim/resnik", clothing.get("/api/health")["as_of"])]
 
 
@@ -263,5 +264,6 @@ def test_endless_work_is_stopped_and_stalls_nobody(guarded, query):
 
 
 def test_a_store_can_pass_the_token_in_the_url(guarded, oxigraph):
-    query = f"SELECT ?rank {{ SERVICE <{guarded.url}/sparql?access_token=sesame> {{ {SEARCH.format(repr('Dog'))} }} }}"
+    url = f"{guarded.url}/sparql?access_token=sesame"
+    query = f"SELECT ?rank {{ SERVICE <{url}> {{ {SEARCH.format(repr('Dog'))} }} }}"
     assert sorted(oxigraph.column(PREFIXES + query)) == ["1", "2"]

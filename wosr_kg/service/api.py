@@ -19,7 +19,11 @@ _PROBLEM = {
     "description": "Problem details.",
     "content": {PROBLEM: {"schema": schemas.Problem.model_json_schema()}},
 }
-router = APIRouter(responses={"4XX": _PROBLEM, "503": _PROBLEM})
+_MALFORMED = {
+    "description": "Problem details; or plain text, for a URL too long for the HTTP parser.",
+    "content": {PROBLEM: {"schema": schemas.Problem.model_json_schema()}, "text/plain": {}},
+}
+router = APIRouter(responses={"400": _MALFORMED, "4XX": _PROBLEM, "503": _PROBLEM})
 
 _HEALTH = {
     "up": "the sources could be read at the last check",
@@ -38,7 +42,7 @@ async def search(request: Request, asked: Annotated[schemas.Search, Query()]) ->
 
 
 @router.post("/api/search", response_model=schemas.Results)
-async def search_by_post(request: Request, asked: schemas.Search) -> Response:
+async def search_by_post(request: Request, asked: schemas.PostedSearch) -> Response:
     """The same, for a request that is too long for a URL."""
     return await search(request, asked)
 

@@ -40,6 +40,7 @@ class Edition:
         self._content = mmap.mmap(descriptor, 0, access=mmap.ACCESS_COPY)
         self.index = index = Index(file.unpack(self._content), layout.settings)
         self.browser = Browser(index)
+        self.label = lru_cache(1 << 16)(index.snapshot.lexicon.label)
         self.knows = lru_cache(1 << 14)(
             lambda name: len(index.snapshot.lexicon.matches(name, index.prefixes)) == 1
         )

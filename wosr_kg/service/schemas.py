@@ -52,11 +52,17 @@ class Search(Choices, Parts):
     explain: bool = Field(True, description="Give each hit's matches.")
 
 
+class PostedSearch(Search):
+    model_config = ConfigDict(strict=True)  # unlike a URL, JSON has numbers and booleans of its own
+
+
 class NamedRequest(Parts):
     request: Name | None = Field(None, description="Its name; by default its place, from 1.")
 
 
 class Batch(Choices):
+    model_config = ConfigDict(strict=True)
+
     requests: list[NamedRequest] = Field(min_length=1)
     explain: bool = Field(False, description="Give each hit's matches.")
 

@@ -58,6 +58,7 @@ def is_light(edition: Edition, options: Options) -> bool:
 def search(options: Options, explain: bool, limits: Limits, edition: Edition) -> Reply:
     results = bounded_search(edition.index, options, limits)
     Budget(limits).spend(results, explain)
+    results.label = edition.label
     return Reply.of(results.to_dict(matches=explain))
 
 

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, cast
 
 from pyparsing import ParseResults
-from rdflib import BNode, Variable
+from rdflib import BNode, Graph, Variable
 from rdflib.namespace import RDF
 from rdflib.plugins.sparql.evaluate import evalBGP, evalPart
 from rdflib.plugins.sparql.parserutils import CompValue
@@ -59,7 +59,7 @@ class _Call:
     def rows(self, context: QueryContext) -> Rows:
         """An input that VALUES leaves UNDEF is left out."""
         given = tuple((link, term) for link, value in self.inputs if (term := context[value]) is not None)
-        facts: Any = context.graph and context.graph.store
+        facts = cast(Facts, cast(Graph, context.graph).store)
         yield context.solution().merge({self.node: facts.call(self.kind, given)})
 
 
