@@ -131,9 +131,7 @@ def under_load(service, table, versions, indexes, requests, seconds):
             time.sleep(1)
             memory[as_of] = max(memory[as_of], server.memory_info().rss >> 20)
     count, errors = map(sum, zip(*(each.result() for each in clients), strict=True))
-    print(
-        f"{CLIENTS} clients for {seconds} s: {count:,} requests, {errors} errors, {len(fitting) - 1} refreshes"
-    )
+    print(f"{CLIENTS} clients for {seconds} s: {count:,} requests, {errors} errors, {len(fitting) - 1} swaps")
     print(f"  versions that fit every answer of each index: {[sorted(each) for each in fitting.values()]}")
     print(f"  the server's peak MiB under each index: {list(memory.values())}")
 

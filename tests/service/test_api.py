@@ -146,6 +146,8 @@ def test_schemathesis(clothing, tmp_path):
     """Real names are mixed in, so that it sees answers as well as refusals."""
     (tmp_path / "schemathesis.toml").write_text(
         """
+        [checks]
+        negative_data_rejection.expected-statuses = [400, 404, 405, 413, 414, 422]
         [[operations]]
         include-path = "/api/search"
         parameters = { "query.concept" = ["Cotton", "CHN"] }
@@ -168,4 +170,4 @@ def test_schemathesis(clothing, tmp_path):
         "coverage,fuzzing",
     ]
     done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
-    assert done.returncode == 0, done.stdout[-6000:] + done.stderr
+    assert done.returncode == 0, "\n".join(line[:200] for line in (done.stdout + done.stderr).splitlines())

@@ -117,7 +117,7 @@ def test_a_watch_sees_every_kind_of_change(place, life):
     for triples in (
         f"<{E}Lion> <{RDFS}subClassOf> <{E}Cat>",
         f"<{E}tom> <{W}annotatedWith> <{E}Oak>",
-        f"<{E}note> <{W}resource> <{E}tom> ; <{W}concept> <{E}Oak> ; <{W}frequency> 0.5",
+        f"<{E}often> <{W}frequency> 0.5 . <{E}tom> <{E}often> <{E}Oak>",
         f"<{E}tom> a <{E}Pet>",
         f'<{E}Cat> <http://www.w3.org/2004/02/skos/core#altLabel> "puss"',
         f'<{E}tom> <http://purl.org/dc/terms/title> "Tom"',
