@@ -65,5 +65,5 @@ def apply(
     """Add the accepted rows to the ontology, leaving its own triples as they are."""
     done = terms.apply(given.open(), table, output, write=write, namespace=namespace)
     tell(done.notices)
-    print(f"Wrote {done.labels:,} labels and {done.concepts:,} concepts to {done.target}")
+    print(f"Wrote the additions (labels: {done.labels:,}, concepts: {done.concepts:,}) to {done.target}")
     print(f"To undo it: wosr drop STORE {done.target}" if write else f"To use it, add: -s {done.target}")

@@ -25,9 +25,9 @@ _TEMPLATES = (
     "{left} {A} {middle} {B} {right}",
     "{A} {middle} … {B} {right}",
     "{A} … {middle} {B} {right}",
-    "{A} is defined as … {middle} {B} {right}",
-    "{A} is defined as … {middle} … {B}",
-    "{A} is defined as {middle} … {B} {right}",
+    "[definition] {A} … {middle} {B} {right}",
+    "[definition] {A} … {middle} … {B}",
+    "[definition] {A} … {middle} … {B} {right}",
     "{A} {middle} … {B}",
     "{left} {A} {middle} … {B} {right}",
 )

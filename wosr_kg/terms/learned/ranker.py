@@ -116,6 +116,5 @@ class Ranking:
         best = int(np.argmax(np.bincount(owners, weights, len(meetings.terms))))
         order = np.argsort(-weights, kind="stable")
         patterns = dict.fromkeys(map(cues.describe, found[order][owners[order] == best].tolist()))
-        return Evidence(
-            tuple(patterns)[:_PATTERNS_SHOWN] or ("X … Y",), *self.passage(int(meetings.passages[best]))
-        )
+        shown = sorted(list(patterns)[:_PATTERNS_SHOWN], key=lambda text: "…" in text)  # plain ones first
+        return Evidence(tuple(shown) or ("X … Y",), *self.passage(int(meetings.passages[best])))
