@@ -159,7 +159,7 @@ def main():
         for version in reversed(versions):
             table.write_bytes(version)
             indexes.insert(0, wosr_kg.open(HPO[0], table).index())
-        with serving("-s", HPO[0], "-s", table, "--max-seconds", 5) as service:
+        with serving("-s", HPO[0], "-s", table, "--max-seconds", 10) as service:
             against_hpo3(service, requests)
             suggestion("HPO", service, indexes[0], requests)
             beside_heavy(service, indexes[0], requests)

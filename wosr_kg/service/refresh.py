@@ -1,5 +1,6 @@
 """Keeping the edition fresh: watch the sources, rebuild in a child process, and swap."""
 
+import gc
 import logging
 import os
 import tempfile
@@ -72,6 +73,8 @@ class Refresher:
                 self._unreadable = state
                 raise
             self.refreshes += 1
+            self._stopped.wait(min(seconds, 0.5))  # for the requests that still use the old edition
+            gc.collect()  # an index's caches form cycles, which would keep its file mapped
             log.info("refreshed: %s resources", f"{len(self.edition.index.resources):,}")
         elif self.source != "up":
             log.info("the sources can be read again")

@@ -29,6 +29,7 @@ def serve(
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
     with ExitStack() as stack:
         listener = stack.enter_context(_bound(config.host, config.port))  # before the long read
+        gc.freeze()  # or each full collection would walk every imported module while requests wait
         refresher = Refresher(sources, options)
         stack.callback(refresher.close)
         service = Service(config, refresher, Workers(config.limits, refresher.edition))
@@ -45,8 +46,6 @@ def serve(
             ws="none",
             timeout_graceful_shutdown=3,
         )
-        gc.collect()
-        gc.freeze()  # or each full collection would walk every imported module while requests wait
         refresher.start(config.refresh)
         try:
             listener.listen(settings.backlog)

@@ -1,6 +1,7 @@
 """Requests that may be heavy run in worker processes, under limits that the system enforces."""
 
 import asyncio
+import gc
 import os
 import resource
 import signal
@@ -114,6 +115,7 @@ class _Worker:
 
 
 def _work(connection: Connection, limits: Limits) -> None:
+    gc.freeze()
     edition = None
     while True:
         message = connection.recv()
@@ -124,6 +126,8 @@ def _work(connection: Connection, limits: Limits) -> None:
         is_first, edition = edition is None, Edition(recv_handle(connection), message)
         if is_first:
             edition.warm()
+        else:
+            gc.collect()  # lets go of the last edition's file
         _limit_memory(limits.memory)
 
 

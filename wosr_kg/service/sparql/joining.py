@@ -58,8 +58,10 @@ class _Call:
 
     def rows(self, context: QueryContext) -> Rows:
         """An input that VALUES leaves UNDEF is left out."""
-        given = tuple((link, term) for link, value in self.inputs if (term := context[value]) is not None)
-        facts = cast(Facts, cast(Graph, context.graph).store)
+        given: Any = tuple(
+            (link, term) for link, value in self.inputs if (term := context[value]) is not None
+        )
+        facts: Any = cast(Graph, context.graph).store
         yield context.solution().merge({self.node: facts.call(self.kind, given)})
 
 
