@@ -16,6 +16,7 @@ from wosr_kg.terms.published import rankings
 from wosr_kg.terms.published.patterns import SNIPPETS_PER_QUERY, Pattern, extract, query_count
 from wosr_kg.terms.records import COUNT_RANKINGS, LEARNED, RANKINGS, RELATIONS, RelatedTerm, Scored
 from wosr_kg.terms.text import normal, stem, words
+from wosr_kg.terms.threads import one_thread
 
 
 class Finder:
@@ -79,7 +80,8 @@ class Finder:
     ) -> Ranking | None:
         """The `learned` scores of one term's pool, or None if the corpus says nothing of it."""
         statistics, passage = self.corpus.about(normal(term))
-        pool = gather(statistics, normal(term), statistics.terms_named(favoured), passage)
+        with one_thread():
+            pool = gather(statistics, normal(term), statistics.terms_named(favoured), passage)
         return Ranking(self._ranker(relations), statistics, passage, pool) if pool else None
 
     def _learned(self, term: str, relation: str) -> Iterator[Scored]:

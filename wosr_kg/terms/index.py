@@ -20,6 +20,7 @@ from wosr_kg.terms.snippets.embedded import EmbeddedSource, EmbeddedWriter
 from wosr_kg.terms.statistics.stream import StreamBuilder
 from wosr_kg.terms.statistics.tables import Statistics, build_tables
 from wosr_kg.terms.text import Passage
+from wosr_kg.terms.threads import one_thread
 
 FORMAT = "wosr-terms-corpus"
 VERSION = 1
@@ -96,6 +97,7 @@ def _write_data(passages: Iterable[Passage], data: Path) -> int:
     stream = builder.finish()
     if not stream.vocabulary:
         raise SourceError("there is no text to index")
-    for name, array in build_tables(stream):
-        np.save(data / f"{name}.npy", array)
+    with one_thread():
+        for name, array in build_tables(stream):
+            np.save(data / f"{name}.npy", array)
     return len(stream.starts) - 1

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from wosr_kg.errors import SourceError, UsageError, needs_extra
+from wosr_kg.errors import SourceError, UsageError
 from wosr_kg.model import Notice
 from wosr_kg.terms.corpus import Corpus
 from wosr_kg.terms.learned.training import LEAST_PAIRS, train_ranker
@@ -10,9 +10,7 @@ from wosr_kg.terms.model import Model
 from wosr_kg.terms.published.learning import learn_patterns, most_queries
 from wosr_kg.terms.published.patterns import SNIPPETS_PER_QUERY
 from wosr_kg.terms.records import PAIR_COUNT, RELATIONS, Pairs
-
-with needs_extra("terms"):
-    from threadpoolctl import threadpool_limits
+from wosr_kg.terms.threads import one_thread
 
 
 @dataclass(frozen=True)
@@ -32,7 +30,7 @@ def learn(corpus: Corpus, pairs: Pairs, *, pair_count: int = PAIR_COUNT) -> Lear
     source = corpus.source
     source.expect(sum(most_queries(related, pair_count) for related in pairs.values()), SNIPPETS_PER_QUERY)
     patterns = {name: learn_patterns(source, name, related, pair_count) for name, related in pairs.items()}
-    with threadpool_limits(1):  # the matrices are small, and threads would only wait for each other
+    with one_thread():
         ranker = train_ranker(*corpus.whole, pairs) if corpus.whole else None
     if not (ranker or any(patterns.values())):
         raise SourceError(f"no pair occurs within three words in {source.name}, so there is nothing to learn")

@@ -24,6 +24,7 @@ if TYPE_CHECKING:
 
 _NEW_TERMS_PER_RELATION = 5
 _WORTH_A_LOOK_UP = 0.02
+_HEAD_WORD_BONUS = 0.2  # "barn owl" is likely an owl; training on single words cannot teach that
 _SYNONYM_SHARE = 0.25  # the ranker's synonyms are loose, so they count for less than a hypernym
 
 
@@ -38,7 +39,7 @@ class Lead(NamedTuple):
 
     @property
     def score(self) -> float:
-        return min(1.0, self.hypernym + _SYNONYM_SHARE * self.synonym)
+        return self.hypernym + _SYNONYM_SHARE * self.synonym
 
 
 @dataclass(frozen=True)
@@ -67,9 +68,9 @@ class Placer:
         for concept, lead in sorted(leads.items()):
             # A synonym looks as much narrower as broader; a parent looks broader.
             action, relation = (LABEL, "synonym") if lead.hyponym >= lead.hypernym else (CONCEPT, "hypernym")
-            placements.append(
-                Placement(action, concept, lead.score, lead.meets, partial(lead.evidence, relation))
-            )
+            is_head = any(word.endswith(f" {name}") for name in self._ontology.names[concept])
+            score = min(1.0, lead.score + _HEAD_WORD_BONUS * is_head)
+            placements.append(Placement(action, concept, score, lead.meets, partial(lead.evidence, relation)))
         return sorted(placements, key=lambda placement: -placement.score)
 
     def discover(self) -> dict[str, dict[int, Lead]]:

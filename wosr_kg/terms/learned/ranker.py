@@ -17,6 +17,7 @@ from wosr_kg.terms.records import Evidence
 from wosr_kg.terms.statistics.stream import Array
 from wosr_kg.terms.statistics.tables import Statistics
 from wosr_kg.terms.text import Passage
+from wosr_kg.terms.threads import one_thread
 
 INDIRECT = "X and Y are linked through other terms or similar contexts"
 _PATTERNS_SHOWN = 3
@@ -96,7 +97,8 @@ class Ranking:
 
     @cached_property
     def _probabilities(self) -> Array:
-        return self.ranker.probabilities(self.corpus, self.pool)
+        with one_thread():
+            return self.ranker.probabilities(self.corpus, self.pool)
 
     def scores(self, relation: str) -> Array:
         return self._probabilities[:, self.ranker.relations.index(relation)]
