@@ -126,6 +126,8 @@ def live(work: Path) -> Iterator[Row]:
 
     def counted(self, select, *rest):
         rows = list(send(self, select, *rest))
+        if "GROUP_CONCAT" in select.body:
+            counts[-1][0] += sum(len(row[1].split()) for row in rows)
         counts[-1][0] += len(rows) * select.body.startswith("SELECT ?resource ?concept")
         counts[-1][1] += len(rows)
         return iter(rows)

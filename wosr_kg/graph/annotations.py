@@ -91,16 +91,6 @@ class Annotations:
         )
         return any(row[0] != "0" for each in asked for row in self._view.select(each))
 
-    def annotated_with(
-        self, concepts: Mapping[str, Meaning], cells: Mapping[str, Meaning]
-    ) -> Iterator[tuple[Pairs, Mapping[str, Meaning]]]:
-        """What has one of the IRIs `concepts` in triples, or one of the texts `cells` in a table."""
-        for asked in self.queries("annotated-with"):
-            rows = select_for(self._view.select, asked, "concept", concepts)
-            yield Pairs.of(row for row in rows if not is_nameless(row[0])), concepts
-        for pairs in self._tables:
-            yield pairs.where(_chosen(pairs.concepts, cells)[pairs.concept]), cells
-
     def vectors(self, resources: Collection[str]) -> tuple[list[Pairs], list[Pairs]]:
         """All the annotations of some resources: those in triples, and those in tables."""
         in_triples = []

@@ -56,15 +56,14 @@ class Explainer:
     def _explain(self, resources: Ids) -> list[tuple[Match, ...]]:
         asked = {concept: place for place, concept in enumerate(self.request)}
         explained = self.matcher.explain(np.array(sorted(asked), np.int32), self.scoring, resources)
+        named = {concept for pairs in explained for pair in pairs for concept in pair[:3]}
+        iri = {concept: self.iris[concept] for concept in named if concept is not None}
         return [
             tuple(
-                Match(
-                    self.iris[pair.requested], self._iri(pair.matched), self._iri(pair.lub), pair.similarity
+                Match(iri[requested], iri.get(matched), iri.get(lub), similarity)  # type: ignore[arg-type]
+                for requested, matched, lub, similarity in sorted(
+                    pairs, key=lambda pair: asked.get(pair[0], len(asked))
                 )
-                for pair in sorted(pairs, key=lambda pair: asked.get(pair.requested, len(asked)))
             )
             for pairs in explained
         ]
-
-    def _iri(self, concept: int | None) -> str | None:
-        return None if concept is None else self.iris[concept]

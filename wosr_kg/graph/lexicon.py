@@ -93,12 +93,12 @@ class Lexicon:
 
     def label(self, iri: str) -> str:
         """Of a concept, by its IRI."""
-        return self.labels[bisect_left(self.iris, iri)]
+        return self.labels[self.member_concept.data[self._by_iri([iri])[0]]]
 
     def matches(self, name: str, prefixes: Prefixes) -> list[int]:
         """The members in the first tier that has any: one for each concept, and live ones by choice."""
         name = name.strip()
-        found = self._by_iri(name, prefixes) if ":" in name else []
+        found = self._by_iri(spellings(name, prefixes)) if ":" in name else []
         if not found and (entries := self._entries(name)):
             tier = min(self.name_tier[entry] for entry in entries)
             found = [int(self.name_member[entry]) for entry in entries if self.name_tier[entry] == tier]
@@ -153,9 +153,9 @@ class Lexicon:
         key = fold(name)
         return [entry for entry in self._hashed(key) if fold(self.names[entry]) == key]
 
-    def _by_iri(self, name: str, prefixes: Prefixes) -> list[int]:
+    def _by_iri(self, iris: Iterable[str]) -> list[int]:
         """An IRI is found through its local name. Letter case counts only where it tells two apart."""
-        for iri in spellings(name, prefixes):
+        for iri in iris:
             found = []
             for entry in self._hashed(fold(local_name(iri))):
                 member = self.name_member.data[entry]

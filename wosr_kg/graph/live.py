@@ -69,7 +69,7 @@ class Live:
         with progress.step("Searching"):
             from wosr_kg.graph.widening import Widening
 
-            search = Widening(request, cut, self._paths, self._reading.annotations, self._cells)
+            search = Widening(request, cut, self._paths, self._view, self._cells)
             search.run()
             if not search.resources and not self._any_annotation():
                 self._reading.require_annotations()

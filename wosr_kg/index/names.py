@@ -16,6 +16,7 @@ class Numbers:
     def __init__(self, snapshot: Snapshot, prefixes: Prefixes) -> None:
         self._snapshot, self._prefixes = snapshot, prefixes
         self._concept = lru_cache(1 << 16)(partial(snapshot.lexicon.resolve, prefixes=prefixes))
+        self.label = lru_cache(1 << 14)(snapshot.lexicon.label)  # the same few bounds explain most hits
 
     def concepts(self, names: Iterable[str], notices: list[Notice] | None = None) -> list[int]:
         """Raises `ConceptError`. A deprecated concept is replaced, and that is added to `notices`."""

@@ -1,7 +1,7 @@
 """A request in numbers, and its ranking. This is the part of a search that a cluster's workers run."""
 
 from collections.abc import Sequence
-from functools import cached_property, lru_cache
+from functools import cached_property, lru_cache, partial
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -45,7 +45,7 @@ class Job(NamedTuple):
 class Ranker:
     def __init__(self, snapshot: Snapshot) -> None:
         self._snapshot = snapshot
-        self._allowed = lru_cache(8)(self._rows_passing)  # a batch tends to repeat its filters
+        self._allowed = lru_cache(8)(partial(_rows_passing, snapshot))  # a batch tends to repeat its filters
 
     @cached_property
     def matcher(self) -> "Matcher":
@@ -87,22 +87,17 @@ class Ranker:
     def rank_all(self, jobs: Sequence[Job]) -> list[Found]:
         return list(map(self.rank, jobs))
 
-    def _rows_passing(self, filters: Filters) -> Mask:
-        from wosr_kg.scoring.walks import rows_at_or_below
 
-        hierarchy, collection, types = (
-            self._snapshot.hierarchy,
-            self._snapshot.collection,
-            self._snapshot.types,
-        )
-        allowed = np.full(len(collection.row), not filters.types)
-        if filters.types:
-            below = closure(
-                grouped(zip(types.parent.tolist(), types.child.tolist(), strict=True)), filters.types
-            )
-            allowed[collection.row[types.resource[np.isin(types.type, list(below))]]] = True
-        for concept in filters.require:
-            allowed &= rows_at_or_below(hierarchy, collection, concept)
-        for concept in filters.without:
-            allowed &= ~rows_at_or_below(hierarchy, collection, concept)
-        return allowed
+def _rows_passing(snapshot: Snapshot, filters: Filters) -> Mask:
+    from wosr_kg.scoring.walks import rows_at_or_below
+
+    hierarchy, collection, types = snapshot.hierarchy, snapshot.collection, snapshot.types
+    allowed = np.full(len(collection.row), not filters.types)
+    if filters.types:
+        below = closure(grouped(zip(types.parent.tolist(), types.child.tolist(), strict=True)), filters.types)
+        allowed[collection.row[types.resource[np.isin(types.type, list(below))]]] = True
+    for concept in filters.require:
+        allowed &= rows_at_or_below(hierarchy, collection, concept)
+    for concept in filters.without:
+        allowed &= ~rows_at_or_below(hierarchy, collection, concept)
+    return allowed

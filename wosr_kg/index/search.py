@@ -231,4 +231,6 @@ class Index:
         texts = names.iris.take(numbers), names.written.take(numbers), names.labels.take(numbers)
         hits = ranked_hits(*texts, found[1], explain)
         request = lexicon.iris.take(job.concepts)
-        return Results(hits, request, self.weights, job.scoring.name, self.as_of, job.notices, lexicon.label)
+        return Results(
+            hits, request, self.weights, job.scoring.name, self.as_of, job.notices, self.numbers.label
+        )

@@ -1,6 +1,6 @@
 """The one matcher behind live and indexed search: Numba narrows the field, and SciPy solves the rest."""
 
-from itertools import pairwise
+from itertools import accumulate, islice, pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -112,31 +112,24 @@ class Matcher:
     def explain(self, request: Ids, scoring: Scoring, resources: Ids) -> list[list[Pair]]:
         """For each resource, a pair for each request concept; then any that only the resource's side adds."""
         lubs = find_lubs(self.hierarchy, self.weights, request)
-        return [self._pairs(lubs, scoring, self.collection.concepts_of(one)) for one in resources.tolist()]
+        vectors = list(map(self.collection.concepts_of, resources.tolist()))
+        concepts = np.concatenate([np.empty(0, np.int32), *vectors])
+        # Rounded, so that equal pairings do not fall by the last bit of a quotient.
+        matrix = brackets.similarities(lubs, self.weights.information, scoring.measure, concepts).round(12)
+        spans = pairwise(accumulate(map(len, vectors), initial=0))
+        chosen = [_pairing(matrix, start, end, scoring) for start, end in spans]
 
-    def _pairs(self, lubs: Lubs, scoring: Scoring, concepts: Ids) -> list[Pair]:
-        matrix = brackets.similarities(lubs, self.weights.information, scoring.measure, concepts).T
-        matrix = matrix.round(12)  # so that equal pairings do not fall by the last bit of a quotient
-
-        def pair(place: int, line: int) -> Pair:
-            lub = self.weights.by_rank[lubs.rank[lubs.group[concepts[line]], place]]
-            similarity = round(float(matrix[place, line]), DECIMALS)
-            return Pair(int(lubs.request[place]), int(concepts[line]), int(lub), similarity)
-
-        if scoring.score.one_to_one:
-            chosen = dict(zip(*linear_sum_assignment(matrix, True), strict=True))
-        else:
-            chosen = dict(enumerate(matrix.argmax(axis=1)))
-        pairs = [
-            pair(place, chosen[place])
-            if place in chosen and matrix[place, chosen[place]]
-            else Pair(asked, None)
-            for place, asked in enumerate(lubs.request.tolist())
-        ]
-        if scoring.score.backward:
-            best = (pair(place, line) for line, place in enumerate(matrix.argmax(axis=0)))
-            pairs += [found for found in best if found.similarity and found not in pairs]
-        return pairs
+        lines, places = np.array([pair for pairs in chosen for pair in pairs], np.intp).reshape(-1, 2).T
+        matched = concepts[lines]
+        bounds = self.weights.by_rank[lubs.rank[lubs.group[matched], places]]
+        columns = request[places], matched, bounds, matrix[lines, places].round(DECIMALS)
+        found = (
+            Pair(asked, other, lub, similarity) if similarity and line >= 0 else Pair(asked, None)
+            for line, asked, other, lub, similarity in zip(
+                lines.tolist(), *(c.tolist() for c in columns), strict=True
+            )
+        )
+        return [list(islice(found, len(pairs))) for pairs in chosen]
 
     def _formula(self, scoring: Scoring, size: int) -> Formula:
         formula = self._formulas.get((scoring, size))
@@ -153,3 +146,17 @@ class Matcher:
         solved = [linear_sum_assignment(matrix[start:end], True) for start, end in pairwise(starts.tolist())]
         lines, places = map(np.concatenate, zip(*solved, strict=True))
         return brackets.paired_scores(matrix, starts, lines, places, collection, formula)
+
+
+def _pairing(matrix: Floats, start: int, end: int, scoring: Scoring) -> list[tuple[int, int]]:
+    """The line and the place of each pair for one resource's lines. An unpaired place has the line -1."""
+    own = matrix[start:end]
+    if scoring.score.one_to_one:
+        places, lines = linear_sum_assignment(own.T, True)
+        chosen = dict(zip(places.tolist(), (lines + start).tolist(), strict=True))
+        return [(chosen.get(place, -1), place) for place in range(own.shape[1])]
+    pairs = [(line + start, place) for place, line in enumerate(own.argmax(axis=0).tolist())]
+    if scoring.score.backward:
+        best = enumerate(own.argmax(axis=1).tolist(), start)
+        pairs += [pair for pair in best if matrix[pair] and pair not in pairs]
+    return pairs

@@ -50,6 +50,10 @@ def string(text: str) -> Term:
     return Term(f'"{text.translate(_STRING_ESCAPES)}"')
 
 
+def integer(number: int) -> Term:
+    return Term(f"{number:d}")
+
+
 def double(number: float) -> Term:
     return Term(f"{number:.17e}")
 
@@ -127,6 +131,14 @@ def sieved(asked: Query, pattern: str | None) -> Query:
     if pattern is None:
         return Query(asked.prologue, re.sub(r'REGEX\(.*"cotton", "i"\)', "true", asked.body))
     return asked.bind({'"cotton"': string(pattern)})
+
+
+def at_least(asked: Query, total: int, limit: int | None) -> Query:
+    """Give the query's HAVING another least sum, and its LIMIT another number, or with None drop it."""
+    shortlist = f"ORDER BY DESC(?total) LIMIT {integer(limit)}" if limit else ""
+    return asked.bind(
+        {">= 9": Term(f">= {integer(total)}"), "ORDER BY DESC(?total) LIMIT 100": Term(shortlist)}
+    )
 
 
 def summed(asked: Query) -> Query:
