@@ -50,6 +50,13 @@ def test_named_words_that_get_no_row_are_accounted_for(clothing, finder):
     }
 
 
+def test_a_compound_goes_under_its_head_word_when_the_text_says_nothing(clothing, tmp_path):
+    (tmp_path / "a.txt").write_text("We sold a pencil skirt, a jacket and a suit.")
+    terms.index_corpus([tmp_path / "a.txt"], tmp_path / "corpus")
+    finder = terms.Finder(terms.open_corpus(tmp_path / "corpus"))
+    assert terms.propose(clothing, finder, ["pencil skirt"]).proposals[0].concept_label == "Skirt"
+
+
 def test_a_label_too_long_to_be_a_candidate_can_still_be_a_parent(tmp_path):
     (tmp_path / "a.ttl").write_text(PREFIXES + ":BirdOfPrey rdfs:subClassOf :Animal .")
     (tmp_path / "a.txt").write_text(
