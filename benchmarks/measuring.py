@@ -65,10 +65,21 @@ def silenced() -> Iterator[None]:
 
 
 def duration(seconds: float) -> str:
-    return f"{seconds * 1000:.3g} ms" if seconds < 1 else f"{seconds:.3g} s"
+    return (
+        f"{seconds * 1000:.3g} ms"
+        if seconds < 1
+        else f"{seconds:.3g} s"
+        if seconds < 100
+        else f"{seconds:,.0f} s"
+    )
+
+
+def times(row: Row) -> str:
+    ratio = row.peer_seconds / row.seconds
+    return f"{ratio:,.0f}×" if ratio >= 20 else f"{ratio:.3g}×"
 
 
 def markdown(row: Row) -> str:
     peer = f"{row.peer}: {duration(row.peer_seconds)}" if row.peer_seconds else ""
-    ratio = f"{row.peer_seconds / row.seconds:.3g}×" if row.peer_seconds else ""
+    ratio = times(row) if row.peer_seconds else ""
     return f"| {row.job} | {duration(row.seconds)} | {peer} | {ratio} | {row.note} |"

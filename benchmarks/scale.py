@@ -66,7 +66,7 @@ def live_million(work: Path) -> Iterator[Row]:
     yield Row("1,000,000 resources: `wosr load`", process(*WOSR, "load", "-q", store, HPO[0], table)[0])
     graph = wosr_kg.open(store)
     graph.weigh(write=True)
-    times = each(lambda request: wosr_kg.open(store).search(request), population.requests(15))
+    times = each(lambda request: wosr_kg.open(store).search(request), population.requests(9))
     note = f"opened afresh each time; slowest {max(times):.1f} s"
     yield Row(
         "1,000,000 resources: live top 10", median(times), "indexing that store", timed(graph.index), note

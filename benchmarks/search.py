@@ -55,7 +55,7 @@ def top_ten(work: Path) -> Iterator[Row]:
     )
     yield Row("Top 10", median(ours), "hpo3 enrichment", median(each(hpo3().enrichment, requests)))
     with silenced():  # it prints as it works
-        jaccard = median(each(Semsimian().jaccard, [warm_up[0], *requests])[1:])
+        jaccard = median(each(Semsimian().jaccard, [warm_up[0], *requests[:50]])[1:])
     yield Row("Top 10", median(ours), "semsimian Jaccard", jaccard)
     index.search(requests[0]).to_dict()
     explained = median(each(lambda request: index.search(request).to_dict(), requests))
@@ -95,7 +95,7 @@ def matrices(work: Path) -> Iterator[Row]:
         f"{len(chosen)} diseases, full matrix",
         typical(lambda: index.resource_similarities([peer.diseases[place] for place in chosen]), 3),
         "hpo3 funSimAvg",
-        typical(lambda: helper.batch_set_similarity(sets, kind="omim", method="lin", combine="funSimAvg"), 3),
+        timed(lambda: helper.batch_set_similarity(sets, kind="omim", method="lin", combine="funSimAvg")),
     )
 
 

@@ -1,5 +1,6 @@
 """The one matcher behind live and indexed search: Numba narrows the field, and SciPy solves the rest."""
 
+from functools import cached_property
 from itertools import accumulate, islice, pairwise
 from typing import NamedTuple
 
@@ -13,7 +14,7 @@ from wosr_kg.scoring.contenders import find_contenders
 from wosr_kg.scoring.hierarchy import Hierarchy, Weights
 from wosr_kg.scoring.measures import Measure
 from wosr_kg.scoring.scores import Formula, Scoring
-from wosr_kg.scoring.walks import Lubs, find_lubs
+from wosr_kg.scoring.walks import Lubs, count_at_or_below, find_lubs
 
 _CELLS_AT_ONCE = 1 << 22
 _REQUESTS_AT_ONCE = 64
@@ -35,6 +36,13 @@ class Matcher:
         self.hierarchy, self.weights, self.collection = hierarchy, weights, collection
         self._formulas: dict[tuple[Scoring, int], Formula] = {}
 
+    @cached_property
+    def _annotated(self) -> Hierarchy:
+        """A scan needs the pass down only as far as there are annotations."""
+        whole, concepts = self.hierarchy, self.collection.concept
+        kept = count_at_or_below(whole, np.array([0, len(concepts)]), concepts)[whole.edge_child] > 0
+        return whole._replace(edge_child=whole.edge_child[kept], edge_parent=whole.edge_parent[kept])
+
     def top(
         self, request: Ids, scoring: Scoring, top: int | None, threshold: float, allowed: Mask | None = None
     ) -> tuple[Ids, Floats]:
@@ -43,7 +51,7 @@ class Matcher:
         top = len(collection.row) + 1 if top is None else min(top, len(collection.row) + 1)
         allowed = _EVERY_ROW if allowed is None else allowed
         lubs, rows, scores, upper = find_contenders(
-            self.hierarchy, self.weights, collection, formula, request, top, float(threshold), allowed
+            self._annotated, self.weights, collection, formula, request, top, float(threshold), allowed
         )
 
         unsolved = (scores != upper).nonzero()[0]
