@@ -6,6 +6,7 @@ from numpy.typing import NDArray
 Ids = NDArray[np.int32]
 Offsets = NDArray[np.int64]
 Floats = NDArray[np.float64]
+Singles = NDArray[np.float32]
 Mask = NDArray[np.bool_]
 
 # Scores and ICs are compared at this precision, so that the order of a sum never decides a tie.

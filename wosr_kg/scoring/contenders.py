@@ -4,12 +4,12 @@ import heapq
 
 import numpy as np
 
-from wosr_kg.scoring.arrays import Floats, Ids, Mask
+from wosr_kg.scoring.arrays import Floats, Ids, Mask, Singles
 from wosr_kg.scoring.brackets import Room, bracket, list_concepts, rounded, score_of, workspace
 from wosr_kg.scoring.collection import Collection
 from wosr_kg.scoring.compiled import helper, kernel, signed, unsigned
 from wosr_kg.scoring.hierarchy import Hierarchy, Weights
-from wosr_kg.scoring.scan import Bytes, Scan, Singles, bound_scores, pairing_bound
+from wosr_kg.scoring.scan import Bytes, Scan, bound_scores, pairing_bound
 from wosr_kg.scoring.scores import Formula
 from wosr_kg.scoring.walks import Lubs, find_lubs
 

@@ -1,4 +1,4 @@
-"""Sixteen bytes in one vector register, which Numba will not arrange for loops this short.
+"""Sixteen numbers in vector registers, which Numba will not arrange for loops this short.
 
 These are LLVM's portable vector operations, so they compile for any processor. A table is a
 C-contiguous array that is LANES wide.
@@ -15,6 +15,7 @@ from numba.extending import intrinsic, models, register_model
 LANES = 16
 _BYTES = ir.VectorType(ir.IntType(8), LANES)
 _WORDS = ir.VectorType(ir.IntType(32), LANES)
+_LONGS = ir.VectorType(ir.IntType(64), LANES)
 _FLOATS = ir.VectorType(ir.FloatType(), LANES)
 
 Operation = Callable[..., Any]
@@ -121,3 +122,39 @@ def quotients(typing: Any, dividends: Any, divisors: Any, row: Any, extra: Any) 
         return builder.trunc(_call(builder, "llvm.smin.v16i32", _WORDS, whole, _WORDS([255] * LANES)), _BYTES)
 
     return _lanes(dividends, divisors, types.intp, types.float32), generate
+
+
+@_operation
+def weighted_sums(
+    typing: Any, table: Any, kind: Any, columns: Any, weights: Any, start: Any, end: Any, extra: Any
+) -> Any:
+    """Sum table[kind[columns[e]]] · weights[e] from `start` to `end`, and the table's last row · `extra`.
+
+    The table is float32. It gives the total of the bits of every lane's sum but the last, and the last.
+    """
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        arrays = [context.make_array(signature.args[n])(context, builder, arguments[n]) for n in range(4)]
+        first, stop, last_weight = arguments[4:]
+
+        def item(array: int, index: Any) -> Any:
+            return builder.load(builder.gep(arrays[array].data, [index]))
+
+        def scaled(row: Any, weight: Any) -> Any:
+            own = builder.load(_address(context, builder, table, arguments[0], row, _FLOATS), align=4)
+            return builder.fmul(own, _spread(builder, _FLOATS, weight))
+
+        last_row = builder.sub(builder.extract_value(arrays[0].shape, 0), first.type(1))
+        sums = cgutils.alloca_once_value(builder, scaled(last_row, last_weight))
+        with cgutils.for_range(builder, stop, start=first) as loop:
+            term = scaled(item(1, item(2, loop.index)), item(3, loop.index))
+            builder.store(builder.fadd(builder.load(sums), term), sums)
+        last_lane = _WORDS.element(LANES - 1)
+        others = builder.insert_element(builder.load(sums), _FLOATS.element(0), last_lane)
+        bits = builder.zext(builder.bitcast(others, _WORDS), _LONGS)
+        added = _call(builder, "llvm.vector.reduce.add.v16i64", _LONGS.element, bits)
+        last = builder.extract_element(builder.load(sums), last_lane)
+        return context.make_tuple(builder, signature.return_type, [added, last])
+
+    result = types.Tuple((types.int64, types.float32))
+    return result(table, kind, columns, weights, types.int64, types.int64, types.float32), generate

@@ -1,24 +1,18 @@
 """The likelihood ratios of one request, and from them a quick upper bound on every resource's score."""
 
 import math
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-from llvmlite import ir
-from numba import types
-from numba.core import cgutils
-from numba.extending import intrinsic
-from numpy.typing import NDArray
 
-from wosr_kg.scoring.arrays import DECIMALS, Floats, Ids, Mask
+from wosr_kg.scoring.arrays import DECIMALS, Floats, Ids, Mask, Singles
 from wosr_kg.scoring.collection import Collection
 from wosr_kg.scoring.compiled import helper, kernel, signed, unsigned
 from wosr_kg.scoring.hierarchy import Weights
+from wosr_kg.scoring.lanes import LANES, weighted_sums
 from wosr_kg.scoring.walks import Lubs
 
-Singles = NDArray[np.float32]
-
-_WIDTH = 15
+_WIDTH = LANES - 1
 _SAME = 10.0**-DECIMALS  # ICs that are this close are equal
 _LEAST_LOG, _LEAST_CHANCE = -55.0, 1e-12  # rounding up to these keeps every product in single precision
 # Read as an integer, a float x is 2^23 (log2(x) + 127), less at most 2^23 · 0.0861 (Mitchell, 1962).
@@ -93,48 +87,6 @@ def log_prior(size: int, asked: int, prior: float) -> float:
     return prior * math.log(size) / math.sqrt(asked)
 
 
-@intrinsic  # type: ignore[untyped-decorator]
-def _row_sums(
-    typing: Any, table: Any, kind: Any, columns: Any, strengths: Any, start: Any, end: Any, chance: Any
-) -> Any:
-    """Sum table[kind[columns[e]]] · strengths[e] from `start` to `end`, and the table's last row · `chance`.
-
-    It gives the total of the bits of all sums but the last, and the last. The sums stay in vector
-    registers, which Numba will not arrange.
-    """
-    floats, words = ir.VectorType(ir.FloatType(), _WIDTH + 1), ir.VectorType(ir.IntType(32), _WIDTH + 1)
-    longs = ir.VectorType(ir.IntType(64), _WIDTH + 1)
-
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        arrays = zip(signature.args[:4], arguments, strict=False)
-        table, kind, columns, strengths = (context.make_array(t)(context, builder, a) for t, a in arrays)
-        rows, (start, end, chance) = builder.bitcast(table.data, floats.as_pointer()), arguments[4:]
-
-        def item(data: Any, index: Any) -> Any:
-            return builder.load(builder.gep(data, [index]), align=4)
-
-        def scaled(row: Any, factor: Any) -> Any:
-            first = builder.insert_element(floats(None), factor, words.element(0))
-            return builder.fmul(item(rows, row), builder.shuffle_vector(first, first, words(None)))
-
-        last_row = builder.sub(builder.extract_value(table.shape, 0), start.type(1))
-        sums = cgutils.alloca_once_value(builder, scaled(last_row, chance))
-        with cgutils.for_range(builder, end, start=start) as loop:
-            term = scaled(item(kind.data, item(columns.data, loop.index)), item(strengths.data, loop.index))
-            builder.store(builder.fadd(builder.load(sums), term), sums)
-        last = builder.extract_element(builder.load(sums), words.element(_WIDTH))
-        others = builder.insert_element(builder.load(sums), floats.element(0), words.element(_WIDTH))
-        total = ir.FunctionType(longs.element, [longs])
-        add = cgutils.get_or_insert_function(
-            builder.module, total, f"llvm.vector.reduce.add.v{_WIDTH + 1}i64"
-        )
-        bits = builder.call(add, [builder.zext(builder.bitcast(others, words), longs)])
-        return context.make_tuple(builder, signature.return_type, [bits, last])
-
-    result = types.Tuple((types.int64, types.float32))
-    return result(table, kind, columns, strengths, types.int64, types.int64, types.float32), generate
-
-
 @helper
 def _fill(table: Singles, first: int, ratios: Ratios) -> float:
     """A lane for each of _WIDTH request concepts, with chance's ratio of 1 in the last row.
@@ -176,7 +128,7 @@ def bound_evidence(
             shared = offset + lanes * (favour + error - 1)
             for row in range(collection.size_starts[index], collection.size_starts[index + 1]):
                 chance = np.float32(max(strengths.inverse_scales[row] * inverse, _LEAST_CHANCE))
-                bits, below = _row_sums(
+                bits, below = weighted_sums(
                     table, ratios.kind, columns, strengths.each, starts[row], starts[row + 1], chance
                 )
                 logs = bits * _NATS_PER_BIT + lanes * strengths.log_scales[row] + shared

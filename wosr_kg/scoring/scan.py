@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wosr_kg.scoring import lanes
-from wosr_kg.scoring.arrays import Floats
+from wosr_kg.scoring.arrays import Floats, Singles
 from wosr_kg.scoring.collection import Collection
 from wosr_kg.scoring.compiled import helper, place_of, unsigned
 from wosr_kg.scoring.lanes import LANES
@@ -16,7 +16,6 @@ from wosr_kg.scoring.walks import Lubs
 
 Bytes = NDArray[np.uint8]
 Tables = Bytes  # [block of the request, column, lane]
-Singles = NDArray[np.float32]
 
 # Single precision errs by 1e-7. Leaning every term this far keeps a bound on the safe side.
 _LEAN = 1e-6
