@@ -41,7 +41,7 @@ event.register("numba:compile", _CompileNotice())
 
 
 class _QuickCache(FunctionCache):  # type: ignore[misc]
-    """Numba's cache, without importing the whole compiler first: that is a third of a short command's time."""
+    """Numba's cache, without importing the whole compiler first, which takes half a second."""
 
     def load_overload(self, signature: object, context: object) -> object:
         rtsys.initialize(context)
