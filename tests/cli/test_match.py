@@ -64,6 +64,11 @@ def test_formats(match, tmp_path):
     )
 
 
+def test_a_table_is_not_written_under_another_formats_name(match, tmp_path):
+    assert "writes no .xlsx file" in match("--all", "-o", "out.XLSX", status=2).stderr
+    assert not list(tmp_path.glob("out.*"))
+
+
 def test_no_output_is_lost(match, tmp_path):
     assert "also a source" in match("requests.csv", "-o", "requests.csv", status=2).stderr
     written(tmp_path, "request,concept\nq,Kat\n", "hopeless.csv")

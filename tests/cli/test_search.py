@@ -173,7 +173,10 @@ def test_a_terminal_shows_progress_and_an_interrupt_keeps_the_old_output(long_jo
     output = written(tmp_path, "old", "links.tsv")
     screen, terminal = pty.openpty()
     with subprocess.Popen(
-        [*long_job, "-o", output], stderr=terminal, env=os.environ | {"TERM": "xterm"}
+        [*long_job, "-o", output],
+        stderr=terminal,
+        env=os.environ | {"TERM": "xterm"},
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),  # a background job ignores it
     ) as job:
         os.close(terminal)
         shown = b""

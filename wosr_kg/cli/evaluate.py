@@ -23,9 +23,15 @@ _METRICS = "What chooses the best: ndcg, mrr, hits, hits@1, map, precision, reca
 def evaluate(
     given: Given,
     context: typer.Context,
-    requests: Annotated[Path, typer.Argument(help="A table with the columns request and concept.")],
+    requests: Annotated[
+        Path, typer.Argument(metavar="REQUESTS", help="A table with the columns request and concept.")
+    ],
     judgements: Annotated[
-        Path, typer.Argument(help="A table with the columns request, resource and relevance, or TREC qrels.")
+        Path,
+        typer.Argument(
+            metavar="JUDGEMENTS",
+            help="A table with the columns request, resource and relevance, or TREC qrels.",
+        ),
     ],
     models: Annotated[list[str] | None, typer.Option("--model", "-m", metavar="NAME", help=_MODEL)] = None,
     by: Annotated[str, typer.Option(metavar="METRIC", help=_METRICS)] = "ndcg",

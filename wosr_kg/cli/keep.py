@@ -26,7 +26,10 @@ def check(given: Given, form: Format = "table") -> None:
 
 
 @taking(SOURCES)
-def index(given: Given, output: Annotated[Path, typer.Option("--output", "-o", metavar="FILE.wosr")]) -> None:
+def index(
+    given: Given,
+    output: Annotated[Path, typer.Option("--output", "-o", metavar="FILE.wosr", help="Write here.")],
+) -> None:
     """Save a snapshot of the sources, for quick searches."""
     refuse_overwriting(output, given.sources)
     built = given.open().index()

@@ -24,13 +24,15 @@ _BY_ENDING = {
     ".run": "trec",
     ".ttl": "rdf",
 }
+# These promise a format that is not written, so a table under such a name would not open.
+_MISLEADING = {".xlsx", ".xls", ".ods", ".parquet", ".nt", ".nq", ".rdf", ".owl", ".xml", ".jsonld", ".gz"}
 
 
 @taking(SOURCES, CUT, SCORING, REQUEST)
 def match(
     given: Given,
     requests: Annotated[
-        Path | None, typer.Argument(help="A table with the columns request and concept.")
+        Path | None, typer.Argument(metavar="REQUESTS", help="A table with the columns request and concept.")
     ] = None,
     everything: Annotated[
         bool, typer.Option("--all", help="Link every resource to its nearest others.")
@@ -57,6 +59,7 @@ def match(
         raise UsageError("--into writes to the store, so it takes no --output or --format")
     if output:
         refuse_overwriting(output, [*given.sources, *(against or ()), requests])
+    chosen = form or _format_of(output)
     opened = given.graph("--into") if into else given.open()
     index = opened.index()
     tell(index.notices)
@@ -71,14 +74,20 @@ def match(
         print(f"Wrote {opened.write(answers, into, explain=explain):,} triples to {into}")
     elif output:
         with replacing(output) as file:
-            texts = answers_as(form or _BY_ENDING.get(output.suffix.lower(), "tsv"), answers, explain=explain)
-            file.writelines(map(str.encode, texts))
+            file.writelines(map(str.encode, answers_as(chosen, answers, explain=explain)))
     else:
-        for text in answers_as(form or "tsv", answers, explain=explain):
+        for text in answers_as(chosen, answers, explain=explain):
             sys.stdout.write(text)
     if tally.failed:
         complain(tally.summary)
         raise typer.Exit(3)
+
+
+def _format_of(output: Path | None) -> str:
+    ending = output.suffix.lower() if output else ""
+    if ending in _MISLEADING:
+        raise UsageError(f"match writes no {ending} file; end the name in .tsv, {', '.join(_BY_ENDING)}")
+    return _BY_ENDING.get(ending, "tsv")
 
 
 class _Tally:

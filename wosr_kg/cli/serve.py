@@ -53,7 +53,9 @@ def serve(
     max_top: Annotated[int, _option("--max-top", "N", "Hits of a search.", _LIMITS)] = Limits.top,
     max_batch: Annotated[int, _option("--max-batch", "N", "Requests in a batch.", _LIMITS)] = Limits.batch,
     max_body: Annotated[int, _option("--max-body", "BYTES", "Size of a body.", _LIMITS)] = Limits.body,
-    max_seconds: Annotated[float, _option("--max-seconds", "SECONDS", "Work.", _LIMITS)] = Limits.seconds,
+    max_seconds: Annotated[
+        float, _option("--max-seconds", "SECONDS", "Time to work on it.", _LIMITS)
+    ] = Limits.seconds,
 ) -> None:
     """Serve a web page, a JSON API, a SPARQL endpoint and reconciliation."""
     limits = Limits(body=max_body, batch=max_batch, top=max_top, seconds=max_seconds)
