@@ -2,6 +2,7 @@
 
 import os
 import re
+import shutil
 import signal
 import subprocess
 import sys
@@ -18,6 +19,9 @@ EX = "https://w3id.org/wosr/clothing#"
 PREFIXES = f"""PREFIX wosr: <https://w3id.org/wosr#> PREFIX ex: <{EX}>
 PREFIX rdfs: <http://www.w3.org/2000/01/rdf-schema#>
 """
+QUIET = (
+    "--disable-gpu --disable-quic --disable-background-networking --disable-component-update --disable-sync"
+)
 
 
 def eventually(look, seconds=120):
@@ -64,6 +68,8 @@ def serving(*arguments, env=None):
                 stderr=output,
                 env=os.environ | (env or {}),
                 start_new_session=True,
+                # A shell's background job ignores Ctrl-C, and would pass that on.
+                preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
             )
 
         def address():
@@ -78,3 +84,14 @@ def serving(*arguments, env=None):
             if process.poll() is None:
                 os.killpg(process.pid, signal.SIGKILL)  # its own group: the server and its children
             process.wait()
+
+
+@contextmanager
+def chromium():
+    import pytest
+    from playwright.sync_api import sync_playwright
+
+    if not (program := shutil.which("chromium")):
+        pytest.skip("Chromium is not installed")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=program, args=QUIET.split())

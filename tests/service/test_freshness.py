@@ -33,18 +33,19 @@ def source_is(service, state):
 
 
 def test_files_are_swapped_whole_under_load(life, tmp_path):
-    table, done = tmp_path / "pets.tsv", Event()
+    table, done, seen = tmp_path / "pets.tsv", Event(), set()
 
     def write(edition):
         (draft := tmp_path / "draft").write_text(f"resource\tconcept\na{edition}\tOak\nb{edition}\tOak\n")
         draft.replace(table)
 
     def client(options):
-        seen = set()
         while not done.wait(0.01):
             answer = service.get("/api/search", concept="Oak", **options)
             seen.add((answer["as_of"], *(hit["resource"] for hit in answer["results"])))
-        return seen
+
+    def clients_have_seen(edition):
+        return any(first == f"a{edition}" for _, first, _ in seen.copy())
 
     write(0)
     with serving("-s", life, "-s", table, *QUICKLY) as service, ThreadPoolExecutor(2) as pool:
@@ -55,9 +56,11 @@ def test_files_are_swapped_whole_under_load(life, tmp_path):
             for edition in (1, 2, 3):
                 write(edition)
                 eventually(lambda n=edition: service.hits("Oak") == [f"a{n}", f"b{n}"])
+                eventually(lambda n=edition: clients_have_seen(n) or any(each.done() for each in clients))
         finally:
             done.set()
-        seen = set().union(*(each.result() for each in clients))
+        for each in clients:
+            each.result()
         assert len({as_of for as_of, *_ in seen}) == len(seen) >= 3
         assert all(first[1:] == second[1:] for _, first, second in seen)
         server = psutil.Process(service.process.pid)

@@ -1,27 +1,21 @@
 """The web page, in real Chromium."""
 
 import re
-import shutil
 
 import pytest
 import rdflib
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
-from tests.service.running import EX
+from tests.service.running import EX, chromium
 
-QUIET = (
-    "--disable-gpu --disable-quic --disable-background-networking --disable-component-update --disable-sync"
-)
 PAPER = "/?concept=OuterW&concept=Cotton&concept=Dblue&concept=CHN"
 expect.set_options(timeout=30_000)
 
 
 @pytest.fixture(scope="module")
 def browser():
-    if not (program := shutil.which("chromium")):
-        pytest.skip("Chromium is not installed")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program, args=QUIET.split())
+    with chromium() as browser:
+        yield browser
 
 
 @pytest.fixture

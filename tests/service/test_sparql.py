@@ -1,12 +1,18 @@
 import io
+import re
+import shutil
 import socket
+import subprocess
 from concurrent.futures import ThreadPoolExecutor
+from urllib.parse import urlsplit
 
+import psutil
 import pytest
 import rdflib
 from rdflib.query import Result
 
 from tests.service.running import EX, PREFIXES, eventually
+from tests.support import ROOT
 from wosr_kg.disk import shipped
 
 SEARCH = (
@@ -53,10 +59,12 @@ def ask_store(service, store, query):
     return plain(Result.parse(io.BytesIO(answer.content), format="json"))
 
 
-def with_garments(store):
+def with_garments(store, graph=None):
     store.empty()
     triples = rdflib.Graph().parse(GARMENTS).serialize(format="nt")
-    store.update(f"INSERT DATA {{ {triples} }}")
+    store.update(
+        f"INSERT DATA {{ GRAPH <{graph}> {{ {triples} }} }}" if graph else f"INSERT DATA {{ {triples} }}"
+    )
     return store
 
 
@@ -68,6 +76,41 @@ def test_examples_from_oxigraph(clothing, index, oxigraph, name):
 @pytest.mark.parametrize("name", EXAMPLES)
 def test_examples_from_rdflib(clothing, index, name):
     assert plain(rdflib.Graph().parse(GARMENTS).query(example(name, clothing))) == expected_of(name, index)
+
+
+@pytest.fixture(scope="module")
+def federating(virtuoso):
+    """Virtuoso with the rights that the manual lists, and the garments."""
+    ports = {urlsplit(virtuoso.location).port}
+    for process in psutil.Process().children():
+        if process.name() == "virtuoso-t":
+            listening = {each.laddr.port for each in process.net_connections() if each.status == "LISTEN"}
+            if ports < listening:
+                (sql_port,) = listening - ports
+    grants = re.search(r"(?s)```sql\n(.*?)```", (ROOT / "docs/service.md").read_text())[1]
+    command = [shutil.which("isql-vt") or "isql", f"127.0.0.1:{sql_port}", "dba", "dba"]
+    subprocess.run(command, input=grants, text=True, check=True, capture_output=True, timeout=120)
+    return with_garments(virtuoso, "urn:example:garments")
+
+
+def near(rows):
+    """Virtuoso prints six digits of a double."""
+    return [pytest.approx(row, abs=1e-6) for row in rows]
+
+
+@pytest.mark.parametrize("name", [name for name in EXAMPLES if name != "values"])
+def test_examples_from_virtuoso(clothing, index, federating, name):
+    assert ask_store(clothing, federating, example(name, clothing)) == near(expected_of(name, index))
+
+
+def test_virtuoso_passes_its_own_bindings(clothing, index, federating):
+    query = f"""SELECT ?c ?rank ?item {{
+        ex:R10 wosr:annotatedWith ?c SERVICE <{clothing.url}/sparql> {{ {ONE} }} }} ORDER BY ?c ?rank"""
+    assert ask_store(clothing, federating, PREFIXES + query) == [
+        (EX + concept, int(rank), EX + item)
+        for concept in ("LightC", "Pant")
+        for rank, item in best(index, concept)
+    ]
 
 
 def test_rdflib_passes_its_own_bindings(clothing, index):

@@ -9,6 +9,7 @@ from collections.abc import Hashable, Mapping, Sequence
 from multiprocessing.connection import Connection
 from multiprocessing.reduction import recv_handle, send_handle
 from typing import Any, Literal
+from weakref import WeakSet
 
 from wosr_kg import progress
 from wosr_kg.api.watching import watched_index
@@ -32,6 +33,7 @@ class Refresher:
         self._stopped = threading.Event()
         self._builder: Child | None = None
         self._unreadable: Hashable | None = None  # a state that is known not to build
+        self._retired: WeakSet[object] = WeakSet()  # replaced indexes that are still in memory
         self.source: SourceState = "up"
         self.refreshing = False
         self.refreshes = self.failures = 0
@@ -58,6 +60,9 @@ class Refresher:
                 self._failed(error)
             finally:
                 self.refreshing, self.checked_at = False, now()
+            if self._retired:
+                self._stopped.wait(min(seconds, 0.5))  # for the requests that still use it
+                gc.collect()  # an index's caches form cycles, which would keep its file mapped
 
     def _check(self, seconds: float) -> None:
         state = self._watch.state()
@@ -67,14 +72,14 @@ class Refresher:
         if state is None or state != self._state:
             self.refreshing = True
             state = self._settled(state, min(seconds, 0.5))
+            replaced = self.edition.index
             try:
                 self._rebuild()
             except (SourceError, UsageError):
                 self._unreadable = state
                 raise
+            self._retired.add(replaced)
             self.refreshes += 1
-            self._stopped.wait(min(seconds, 0.5))  # for the requests that still use the old edition
-            gc.collect()  # an index's caches form cycles, which would keep its file mapped
             log.info("refreshed: %s resources", f"{len(self.edition.index.resources):,}")
         elif self.source != "up":
             log.info("the sources can be read again")
