@@ -1,4 +1,4 @@
-"""Files that ship with the package, and files that it writes."""
+"""Files that ship with the package, and files that it watches or writes."""
 
 import os
 from collections.abc import Iterable, Iterator
@@ -13,6 +13,12 @@ def shipped(folder: str) -> Path:
     """`queries` or `ontology`: inside the package in a wheel, beside it in a checkout."""
     package = Path(__file__).parent
     return package / folder if (package / folder).is_dir() else package.parent / folder
+
+
+def file_stamp(path: Path) -> tuple[int, ...]:
+    """Changes when the file does, even if its size and time of modification are kept. Raises OSError."""
+    status = path.stat()
+    return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
 
 
 def refuse_overwriting(output: Path, inputs: Iterable[object]) -> None:

@@ -23,9 +23,11 @@ def now() -> str:
     return datetime.now(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
 
 
-def listed(names: Names) -> list[str]:
+def listed(names: Names | None) -> list[str]:
     """One name or many, as plain texts. An rdflib term is text already, and an owlready2 class has an IRI."""
-    several = (names,) if isinstance(names, str) else () if names is None else names
+    if names is None:
+        return []
+    several = (names,) if isinstance(names, str) else names
     return [name if type(name) is str else str(getattr(name, "iri", name)) for name in several]
 
 
@@ -45,12 +47,10 @@ class Notice:
         return [cls(code, message, count or len(found), tuple(nsmallest(5, found)))] if found else []
 
     def __str__(self) -> str:
+        if not self.examples:
+            return self.message
         more = ", …" if self.count > len(self.examples) else ""
-        return (
-            f"{self.message} ({self.count:,}: {', '.join(self.examples)}{more})"
-            if self.examples
-            else self.message
-        )
+        return f"{self.message} ({self.count:,}: {', '.join(self.examples)}{more})"
 
 
 class Request(NamedTuple):

@@ -1,7 +1,6 @@
 """Keeping the answers of a batch in a store, where plain SPARQL can use them."""
 
 from collections.abc import Iterable
-from itertools import islice
 
 from wosr_kg.errors import StoreError, UsageError
 from wosr_kg.formats.answers import answers_as
@@ -21,7 +20,6 @@ def write_answers(sources: Sources, answers: Iterable[Answer], graph: str, *, ex
     with sources.store.read() as reader:
         if not reader.written.get(iri, _DIGEST).startswith(_DIGEST):
             raise StoreError(f"the graph {iri} holds a loaded file or weights; drop it, or choose another")
-    statements = islice(
-        answers_as("rdf", answers, explain=explain), 1, None
-    )  # the header's prefixes are known
+    statements = answers_as("rdf", answers, explain=explain)
+    next(statements)  # the header, whose prefixes are known
     return sources.store.write(iri, triples_in(statements), _DIGEST + now())

@@ -1,12 +1,13 @@
 """Telling whether the sources of an index have changed, without reading them again."""
 
-from collections.abc import Hashable, Iterable, Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 from wosr_kg.api import opening
 from wosr_kg.api.graph import Graph
+from wosr_kg.disk import file_stamp
 from wosr_kg.errors import SourceError
 from wosr_kg.graph.labels import label_queries
 from wosr_kg.graph.reading import Reading
@@ -16,7 +17,7 @@ from wosr_kg.index import file
 from wosr_kg.index.search import Index
 from wosr_kg.settings import Settings
 from wosr_kg.store import directory
-from wosr_kg.store.files.imports import CATALOG_NAME, Catalog
+from wosr_kg.store.files.imports import CATALOG_NAME
 from wosr_kg.store.sparql import Query, query
 
 
@@ -58,7 +59,8 @@ def watched_index(sources: Sequence[str], options: Mapping[str, Any]) -> tuple[I
 
 def _watch(sources: Sequence[str], files: Sequence[Path], view: View) -> Watch:
     folders = [Path(source) for source in sources if not is_url(source) and Path(source).is_dir()]
-    paths = [*files, *_imported(files, view), *folders]
+    catalogs = sorted({path.resolve().parent / CATALOG_NAME for path in files})  # they need not exist yet
+    paths = [*files, *catalogs, *folders]
     endpoint = next(filter(is_url, sources), None)
     if endpoint is None or view.stored is None:
         return Watch(paths)
@@ -76,28 +78,11 @@ def _watch(sources: Sequence[str], files: Sequence[Path], view: View) -> Watch:
     return Watch(paths, endpoint, replace(view.settings, graph=stored), queries)
 
 
-def _imported(files: Iterable[Path], view: View) -> list[Path]:
-    """The files that catalogs give for owl:imports, and the catalogs."""
-    if view.files.triples is None:
-        return []
-    iris = [row[0] for row in view.readers[0].select(query("imports"))]
-    folders = list({path.resolve().parent for path in files}) if iris else []
-    found: list[Path] = []
-    for folder in folders:  # it grows, since an imported file may have a catalog of its own
-        imported = list(filter(None, map(Catalog(folder).file_for, iris)))
-        found += [folder / CATALOG_NAME, *imported]
-        folders += {path.resolve().parent for path in imported} - set(folders)
-    return found
-
-
 def _stamp(path: Path) -> Hashable:
     """A directory is not locked for this: whoever opens it for writing changes its fingerprint."""
     try:
-        if path.is_dir():
-            return directory.fingerprint(path)
-        status = path.stat()
+        return directory.fingerprint(path) if path.is_dir() else file_stamp(path)
     except FileNotFoundError:
         return None
     except OSError as error:
         raise SourceError(f"{path}: {error.strerror}") from error
-    return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from wosr_kg.errors import SourceError, UnknownResourceError, UsageError, WosrError
+from wosr_kg.errors import SourceError, UnknownResourceError, WosrError
 from wosr_kg.evaluation.judgements import Ratings
 from wosr_kg.evaluation.metrics import Ranking
 from wosr_kg.index.ranking import Job, Ranker
@@ -67,15 +67,14 @@ class Cases:
                 unknown.append(resource)
                 return -1
 
-        for name, line, request in rows:
+        for row in rows:
             try:
-                if not name:
-                    raise UsageError("the request has no name")
-                if rated := ratings.get(name):
+                row.require_name()
+                if rated := ratings.get(row.name):
                     numbers = np.array([number(str(resource)) for resource in rated], np.int32)
-                    found.cases.append(_case(index.job(request, question), numbers, list(rated.values())))
+                    found.cases.append(_case(index.job(row.request, question), numbers, list(rated.values())))
             except WosrError as error:
-                found.failures.append(Answer(name, line=line, error=error))
+                found.failures.append(Answer(row.name, line=row.line, error=error))
 
         found._check([row.name for row in rows if row.name], ratings, unknown)
         return found

@@ -117,13 +117,8 @@ class _Trial:
     """What every model is put through."""
 
     def __init__(self, cases: list[Case], relevant_from: float, top: int, depth: int, seed: int) -> None:
-        self.cases, self.relevant_from, self.top, self.depth, self.seed = (
-            cases,
-            relevant_from,
-            top,
-            depth,
-            seed,
-        )
+        self.cases, self.relevant_from = cases, relevant_from
+        self.top, self.depth, self.seed = top, depth, seed
         self.answerable = [case for case in cases if case.ratings.max() >= relevant_from]
         if not self.answerable:
             highest = max(case.ratings.max() for case in cases)

@@ -1,10 +1,10 @@
 """Answers as rows: for programs, and aligned for people."""
 
 import csv
-import io
 import re
 import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
+from types import SimpleNamespace
 
 from wosr_kg.model import Match, Results
 
@@ -25,10 +25,11 @@ def printable(text: str) -> str:
 
 
 def delimited(rows: Iterable[Sequence[Cell]], separator: str) -> str:
-    out = io.StringIO()
+    lines: list[str] = []
     cells = ([inert(cell) if isinstance(cell, str) else cell for cell in row] for row in rows)
-    csv.writer(out, delimiter=separator, lineterminator="\n").writerows(cells)
-    return out.getvalue()
+    # Before Python 3.13, csv quotes a carriage return only if lines end with one.
+    csv.writer(SimpleNamespace(write=lines.append), delimiter=separator).writerows(cells)
+    return "".join([line[:-2] + "\n" for line in lines])
 
 
 def aligned(rows: Sequence[Sequence[Cell]]) -> list[str]:
@@ -50,9 +51,7 @@ def aligned(rows: Sequence[Sequence[Cell]]) -> list[str]:
 def hit_rows(results: Results, *, labels: bool, explain: bool) -> Iterator[list[Cell]]:
     """Rank, resource, label if asked for, and score; to explain, once for each match."""
     for hit in results:
-        row: list[Cell] = (
-            [hit.rank, hit.resource, hit.label, hit.score] if labels else [hit.rank, hit.resource, hit.score]
-        )
+        row: list[Cell] = [hit.rank, hit.resource, *[hit.label] * labels, hit.score]
         if explain:
             yield from ([*row, *vars(match).values()] for match in hit.matches)
         else:

@@ -11,7 +11,6 @@ import numpy as np
 from wosr_kg import progress
 from wosr_kg.errors import SourceError
 from wosr_kg.graph.lexicon import Lexicon
-from wosr_kg.graph.links import grouped
 from wosr_kg.graph.pairs import Column, Pairs, chunked
 from wosr_kg.graph.rules import Meaning
 from wosr_kg.graph.sources import View, select_for
@@ -86,9 +85,8 @@ class Annotations:
 
     def any_by(self, via: str) -> bool:
         """Whether the triples hold an annotation along one path."""
-        asked = (
-            _along("annotations-up-to", path) for path in self._view.files.prefixes.annotation_paths([via])
-        )
+        paths = self._view.files.prefixes.annotation_paths([via])
+        asked = (_along("annotations-up-to", path) for path in paths)
         return any(row[0] != "0" for each in asked for row in self._view.select(each))
 
     def vectors(self, resources: Collection[str]) -> tuple[list[Pairs], list[Pairs]]:
@@ -100,14 +98,13 @@ class Annotations:
         in_tables = []
         for pairs, numbers in zip(self._tables, self._table_resources, strict=True):
             wanted = np.zeros(len(pairs.resources), np.bool_)
-            wanted[[number for iri in resources for number in numbers.get(iri, ())]] = True
+            wanted[[numbers[iri] for iri in resources if iri in numbers]] = True
             in_tables.append(pairs.where(wanted[pairs.resource]))
         return in_triples, in_tables
 
     @cached_property
-    def _table_resources(self) -> list[Mapping[str, list[int]]]:
-        """Two spellings in a table may have one IRI."""
-        return [grouped((iri, n) for n, iri in enumerate(pairs.resources)) for pairs in self._tables]
+    def _table_resources(self) -> list[Mapping[str, int]]:
+        return [{iri: number for number, iri in enumerate(pairs.resources)} for pairs in self._tables]
 
     def none_found(self, meanings: Collection[str], notices: Iterable[Notice]) -> SourceError:
         """Why there is nothing to rank, with the properties that do point at concepts."""
@@ -185,5 +182,9 @@ def _chosen(texts: Sequence[str], wanted: Collection[str]) -> Mask:
 def _marked(rows: Iterator[Row], advance: progress.Advance) -> Iterator[Row]:
     """Rows of annotations.rq, with quotes around text so that it cannot pass for an IRI."""
     for chunk in chunked(rows):
-        yield from ((row[0], f"'{row[1]}'") if row[2] else row for row in chunk)
+        yield from (_quoted(*row) if row[2] else row for row in chunk)
         advance(len(chunk))
+
+
+def _quoted(resource: str, concept: str, text: str) -> Row:
+    return (resource, f"'{concept}'") if text == "'" else (f"'{resource}'", concept)

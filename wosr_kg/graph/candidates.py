@@ -8,10 +8,10 @@ import numpy as np
 from wosr_kg.graph.annotations import Annotations
 from wosr_kg.graph.pairs import Pairs
 from wosr_kg.graph.rules import Meaning
-from wosr_kg.graph.sources import Select, View
+from wosr_kg.graph.sources import View
 from wosr_kg.graph.terms import is_nameless
 from wosr_kg.store import sparql
-from wosr_kg.store.protocol import Row
+from wosr_kg.store.protocol import Row, Select
 from wosr_kg.store.sparql import Query
 
 SUMMED_AT_ONCE = 1900  # Virtuoso takes 2,000 rows of VALUES
@@ -52,10 +52,8 @@ class Candidates:
     @cached_property
     def _places(self) -> Sequence[tuple[Select, Query]]:
         """Each store and annotation path that has any annotation."""
-        counts, queries = (
-            self._annotations.queries("annotations-up-to"),
-            self._annotations.queries("annotated-with"),
-        )
+        counts = self._annotations.queries("annotations-up-to")
+        queries = self._annotations.queries("annotated-with")
         return [
             (reader.select, asked)
             for reader in self._view.readers

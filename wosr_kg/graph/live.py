@@ -71,7 +71,7 @@ class Live:
 
             search = Widening(request, cut, self._paths, self._view, self._cells)
             search.run()
-            if not search.resources and not self._any_annotation():
+            if not (search.resources or self._any_annotation() or search.any_nearby()):
                 self._reading.require_annotations()
 
             hits, labels = self._hits(search, request)
@@ -140,13 +140,11 @@ class Live:
         pattern = sieve(others, self._prefixes) if len(others) <= _NAMES_WORTH_A_SIEVE else None
 
         def with_labels(labels: Labels) -> Lexicon:
-            return Lexicon.of(
-                meanings | paths.meanings({iri for iri, _, _ in labels.names()} - meanings.keys()), labels
-            )
+            labelled = {iri for iri, _, _ in labels.names()} - meanings.keys()
+            return Lexicon.of(meanings | paths.meanings(labelled), labels)
 
-        if pattern and not any(
-            spelt[name] for name in others
-        ):  # a preferred label settles it, and mostly does
+        # A preferred label settles a name that spells no IRI, and most names are one.
+        if pattern and not any(spelt[name] for name in others):
             lexicon = with_labels(Labels.like(self._view, pattern, PREFERRED))
             if all(lexicon.has_label(name) for name in others):
                 return lexicon
@@ -159,9 +157,8 @@ class Live:
         if not all(lexicon.matches(name, self._prefixes) for name in names):  # suggestions need every name
             lexicon = Lexicon.of(self._paths.meanings_like(None), Labels.like(self._view, None))
         found = [lexicon.resolve(name, self._prefixes) for name in names]
-        return [lexicon.iris[concept] for concept, _ in found], [
-            each for _, notices in found for each in notices
-        ]
+        notices = [notice for _, own in found for notice in own]
+        return [lexicon.iris[concept] for concept, _ in found], notices
 
     @cached_property
     def _cells(self) -> Mapping[str, Meaning]:
@@ -180,7 +177,8 @@ class Live:
 
     def _any_annotation(self) -> bool:
         """True if that is plain without reading everything."""
-        known = [self._cells, *(meanings for _, meanings in (self._census or ([], []))[0])]
+        parts, _ = self._census or ([], [])
+        known = [self._cells, *(meanings for _, meanings in parts)]
         return any(meaning.concept for meanings in known for meaning in meanings.values())
 
     def _concept_labels(self, concepts: Sequence[str]) -> dict[str, str]:

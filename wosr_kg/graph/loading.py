@@ -1,7 +1,9 @@
 """Putting files and tables into a store, each in a graph that can be replaced or dropped whole."""
 
+import dataclasses
 import hashlib
-from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Container, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain, islice
@@ -10,21 +12,22 @@ from pathlib import Path
 import numpy as np
 from pyoxigraph import NamedNode, Triple
 
-from wosr_kg.errors import SourceError, StoreError, UsageError
+from wosr_kg.errors import SourceError, StoreChangedError, StoreError, UsageError
 from wosr_kg.graph.annotations import annotation_notices
 from wosr_kg.graph.reading import Reading
 from wosr_kg.graph.rules import Meaning
 from wosr_kg.graph.sources import Sources, View, expand_example, open_store
 from wosr_kg.graph.tables import Table, read_annotations
-from wosr_kg.graph.terms import Prefixes
+from wosr_kg.graph.terms import Prefixes, is_blank
 from wosr_kg.model import Notice
 from wosr_kg.settings import Settings
 from wosr_kg.store import sparql
-from wosr_kg.store.files.documents import Document, open_document
+from wosr_kg.store.files.documents import Document, open_document, prefixes_of
+from wosr_kg.store.files.imports import unmet
 from wosr_kg.store.files.tables import is_table
-from wosr_kg.store.protocol import Store
+from wosr_kg.store.protocol import Reader, Store
 from wosr_kg.store.turtle import triples_in
-from wosr_kg.vocabulary import RDF, WEIGHTS_GRAPH, WOSR
+from wosr_kg.vocabulary import OWL, RDF, WEIGHTS_GRAPH, WOSR
 
 
 @dataclass(frozen=True)
@@ -51,10 +54,11 @@ def load(
 ) -> list[Loaded]:
     """Every file is read through before anything is written, so a bad one changes nothing."""
     store = open_store(location, settings, create=True)
-    contents = _Files(store, files, settings).contents()
+    target = Prefixes(settings.prefix).graph(into) if into else None
+    given = _Files(store, files, settings, target)
     by_graph: dict[str, list[_Content]] = {}
-    for content in contents:
-        graph = Prefixes(settings.prefix).graph(into) if into else content.graph
+    for content in given.contents():
+        graph = target or content.graph
         if graph in by_graph and not into and by_graph[graph][0].digest != content.digest:
             raise UsageError(f"two files are named {content.name}; load each with its own --into GRAPH")
         by_graph.setdefault(graph, []).append(content)
@@ -68,61 +72,74 @@ def load(
         if written.get(graph, digest) != digest and not replace:
             raise StoreError(f"the graph {graph} of {store.name} holds other content; --replace replaces it")
 
-    done = []
+    counts = {}
     for graph, parts in by_graph.items():
-        count = None
         if written.get(graph) == digests[graph] and not replace:
             store.tidy(graph)
         else:
-            count = store.write(graph, chain.from_iterable(part.triples() for part in parts), digests[graph])
-        notices = tuple(notice for part in parts for notice in part.notices)
-        done.append(Loaded(graph, tuple(part.name for part in parts), count, notices))
+            triples = chain.from_iterable(part.triples() for part in parts)
+            counts[graph] = store.write(graph, triples, digests[graph])
+
+    imports = {}
+    with suppress(StoreChangedError), store.read() as reader:  # another's write does not undo this one
+        imports = {graph: _unmet_imports(reader, graph, given.paths) for graph in by_graph}
+    done = []
+    for graph, parts in by_graph.items():
+        notices = [notice for part in parts for notice in part.notices]
+        notices += imports.get(graph, ())
+        done.append(Loaded(graph, tuple(part.name for part in parts), counts.get(graph), tuple(notices)))
     return done
 
 
+def _unmet_imports(reader: Reader, graph: str, files: Iterable[Path]) -> list[Notice]:
+    """A store has no catalog, so an imported ontology counts only once it is loaded too."""
+
+    def objects(link: str, graph: str | None = None) -> set[str]:
+        asked = sparql.query("statements").bind(property=sparql.column([link]))
+        return {row[2] for row in reader.select(asked, graph=graph) if not is_blank(row[2])}
+
+    if not (imports := objects(OWL + "imports", graph)):
+        return []
+    declared = reader.select(sparql.query("declarations").bind(kind=sparql.column([OWL + "Ontology"])))
+    missing = unmet(imports, {row[0] for row in declared} | objects(OWL + "versionIRI"), files)
+    return Notice.about("unresolved-import", "imports that the store lacks; load their files too", missing)
+
+
 class _Files:
-    def __init__(self, store: Store, files: Iterable[object], settings: Settings) -> None:
-        self._store, self._settings = store, settings
+    def __init__(self, store: Store, files: Iterable[object], settings: Settings, into: str | None) -> None:
+        self._store, self._settings, self._into = store, settings, into
         sources = [source for given in files for source in expand_example(given)]
         if not sources:
             raise UsageError("name at least one file to load")
         sources = [Path(source) if isinstance(source, str) else source for source in sources]
         self._tables = [source for source in sources if isinstance(source, Path) and is_table(source)]
         self._documents = [source for source in sources if source not in self._tables]
+        self.paths = [source.resolve() for source in self._documents if isinstance(source, Path)]
 
     def contents(self) -> list[_Content]:
         documents = list(map(open_document, self._documents))
         contents = list(map(_document_content, documents))
-        found = {name: iri for document in reversed(documents) for name, iri in document.prefixes.items()}
-        prefixes = Prefixes(self._settings.prefix, found)
-        return contents + [
-            self._table_content(read_annotations(path, prefixes, self._settings), prefixes)
-            for path in self._tables
-        ]
+        if not self._tables:
+            return contents
+        prefixes = Prefixes(self._settings.prefix, prefixes_of(documents))
+        remaining = self._remaining({self._into or content.graph for content in contents})
+        tables = (read_annotations(path, prefixes, self._settings) for path in self._tables)
+        return contents + [self._table_content(table, prefixes, remaining) for table in tables]
 
-    def _table_content(self, table: Table, prefixes: Prefixes) -> _Content:
-        meanings, members = self._meanings(table, prefixes)
+    def _table_content(self, table: Table, prefixes: Prefixes, remaining: Sources | None) -> _Content:
+        meanings, members = self._meanings(table, prefixes, remaining)
         terms = [_concept_term(cell, meanings.get(cell), members, prefixes) for cell in table.pairs.concepts]
         pairs = table.pairs
         arrays = (pairs.resource, pairs.concept, np.empty(0) if pairs.frequency is None else pairs.frequency)
-        digest = _digest(
-            [
-                *pairs.resources,
-                *terms,
-                repr(table.labels),
-                *(hashlib.sha256(array.data).hexdigest() for array in arrays),
-            ]
-        )
+        hashes = (hashlib.sha256(array.data).hexdigest() for array in arrays)
+        digest = _digest([*pairs.resources, *terms, repr(table.labels), *hashes])
         notices = [*table.notices, *(annotation_notices([(pairs, meanings)]) if meanings else ())]
-        return _Content(
-            table.path.name,
-            prefixes.graph(table.path.name),
-            digest,
-            lambda: _table_triples(table, terms),
-            notices,
-        )
+        name = table.path.name
+        return _Content(name, prefixes.graph(name), digest, lambda: _table_triples(table, terms), notices)
 
-    def _meanings(self, table: Table, prefixes: Prefixes) -> tuple[Mapping[str, Meaning], Container[str]]:
+    def _meanings(
+        self, table: Table, prefixes: Prefixes, remaining: Sources | None
+    ) -> tuple[Mapping[str, Meaning], Container[str]]:
         """What the cells stand for, and the ontology's IRIs. A table of IRIs may come before its ontology."""
 
         def look_up(view: View) -> tuple[Mapping[str, Meaning], Container[str]]:
@@ -130,7 +147,7 @@ class _Files:
             return reading.meanings_of(table.pairs.concepts), reading.concepts.meanings
 
         try:
-            return self._ontology.read(look_up)
+            meanings, members = self._ontology.read(look_up)
         except SourceError as error:
             for cell in table.pairs.concepts:
                 if not prefixes.surely(cell):
@@ -139,6 +156,19 @@ class _Files:
                         "load the ontology first, or in the same command"
                     ) from error
             return {}, ()
+        if remaining:  # it has the last word, but cannot see a store's default graph
+            with suppress(SourceError):
+                meanings = {**meanings, **remaining.read(look_up)[0]}
+        return meanings, members
+
+    def _remaining(self, replaced: Collection[str]) -> Sources | None:
+        """The ontology without the old content of some graphs, if the store has any."""
+        with self._store.read() as reader:
+            if reader.written.keys().isdisjoint(replaced):
+                return None
+            kept = tuple(graph for graph in reader.graphs() if graph not in (*replaced, WEIGHTS_GRAPH))
+        settings = dataclasses.replace(self._settings, graph=kept)
+        return Sources(self._documents, settings, self._store if kept else None)
 
     @cached_property
     def _ontology(self) -> Sources:

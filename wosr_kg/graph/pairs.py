@@ -102,11 +102,8 @@ def collect(parts: Iterable[tuple[Pairs, Ids]], hierarchy: Hierarchy) -> tuple[l
     Each part comes with the concept that each of its `concepts` stands for, or -1 to leave it out.
     """
     names: list[str] = []
-    resources, concepts, frequencies = (
-        [np.empty(0, np.int32)],
-        [np.empty(0, np.int32)],
-        [np.empty(0, np.float32)],
-    )
+    resources, concepts = [np.empty(0, np.int32)], [np.empty(0, np.int32)]
+    frequencies = [np.empty(0, np.float32)]
     parts = list(parts)
     weighted = any(pairs.frequency is not None for pairs, _ in parts)
     for pairs, meaning in parts:

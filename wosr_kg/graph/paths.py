@@ -11,11 +11,11 @@ from pyoxigraph import RdfFormat
 from wosr_kg import progress
 from wosr_kg.errors import StoreChangedError
 from wosr_kg.graph.rules import Meaning
-from wosr_kg.graph.sources import Select, select_for, select_with
+from wosr_kg.graph.sources import select_for, select_with
 from wosr_kg.graph.weighted import WeightedOntology
 from wosr_kg.store import sparql, turtle
 from wosr_kg.store.embedded import MemoryStore
-from wosr_kg.store.protocol import Reader, Row
+from wosr_kg.store.protocol import Reader, Row, Select
 from wosr_kg.store.sparql import query
 from wosr_kg.vocabulary import OWL, WEIGHTS_GRAPH, WOSR
 
@@ -40,9 +40,8 @@ class WeightPaths:
         store = MemoryStore(name="the weights")
         with progress.step("Weighing concepts"):
             store.oxigraph.load(turtle.HEADER + "".join(weighted.turtle()), RdfFormat.TURTLE, lenient=True)
-        return cls(
-            ExitStack().enter_context(store.read()).select
-        )  # nothing writes to it, so the read need not end
+        reader = ExitStack().enter_context(store.read())  # nothing writes to it, so the read need not end
+        return cls(reader.select)
 
     def lub(self, first: str, second: str) -> Bound:
         asked = query("least-upper-bound").bind(first=[(sparql.iri(first), sparql.iri(second))])
@@ -75,15 +74,16 @@ class WeightPaths:
 
     def add_up_to(self, totals: Mapping[str, float]) -> bool:
         """Whether the triples are still all there, as they were written."""
-        found = {
-            link.removeprefix(WOSR): (int(count), total)
-            for link, count, total in self._select(query("weight-totals"))
-        }
-        sums = ((*found.get(name, (0, "")), totals[name]) for name in ("weight", "informationContent"))
-        return found.get("parent", (0, ""))[0] == totals["parent"] and all(
-            count == totals["concepts"] and total and math.isclose(float(total), expected, rel_tol=1e-10)
-            for count, total, expected in sums
-        )
+        rows = self._select(query("weight-totals"))
+        found = {link.removeprefix(WOSR): (int(count), total) for link, count, total in rows}
+
+        def is_whole(name: str) -> bool:
+            count, total = found.get(name, (0, ""))
+            is_close = bool(total) and math.isclose(float(total), totals[name], rel_tol=1e-10)
+            return count == totals["concepts"] and is_close
+
+        edges, _ = found.get("parent", (0, ""))
+        return edges == totals["parent"] and is_whole("weight") and is_whole("informationContent")
 
 
 def _meanings(rows: Iterable[Row]) -> dict[str, Meaning]:

@@ -101,16 +101,13 @@ def _hierarchy_properties(statements: Statements, recipe: Recipe) -> tuple[Seque
         return [said.SUBCLASS], []
     passed_over = _stated_hierarchy(statements, [said.SUBCLASS])[0] - thesaurus
     message = "classes were passed over for fewer SKOS concepts; --hierarchy rdfs:subClassOf uses the classes"
-    return [said.BROADER], Notice.about(
-        "skos-preferred", message, passed_over if len(passed_over) > len(thesaurus) else ()
-    )
+    cases = passed_over if len(passed_over) > len(thesaurus) else ()
+    return [said.BROADER], Notice.about("skos-preferred", message, cases)
 
 
 def _stated_hierarchy(statements: Statements, properties: Sequence[str]) -> tuple[set[str], Edges]:
     """The IRIs that these properties make concepts of, and the edges as they were stated."""
-    edges: Edges = (
-        list(statements["restrictions"]) if said.BROADER not in properties or len(properties) > 1 else []
-    )
+    edges: Edges = [] if list(properties) == [said.BROADER] else list(statements["restrictions"])
     kinds: set[str] = set()
     for link in properties:
         pairs = statements[link.removeprefix("^")]

@@ -10,8 +10,10 @@ from os import PathLike
 from pathlib import Path
 from typing import Any, TypeVar
 
+import pyoxigraph
+
 from wosr_kg import progress
-from wosr_kg.disk import shipped
+from wosr_kg.disk import file_stamp, shipped
 from wosr_kg.errors import SourceError, StoreChangedError, UsageError, choose
 from wosr_kg.graph.tables import Table, read_annotations
 from wosr_kg.graph.terms import Prefixes
@@ -21,7 +23,7 @@ from wosr_kg.store import sparql
 from wosr_kg.store.embedded import DirectoryStore, MemoryStore
 from wosr_kg.store.files.documents import load_documents
 from wosr_kg.store.files.tables import is_table
-from wosr_kg.store.protocol import Reader, Row, Store
+from wosr_kg.store.protocol import Reader, Row, Select, Store
 from wosr_kg.store.sparql import Query, Term
 
 T = TypeVar("T")
@@ -29,8 +31,6 @@ T = TypeVar("T")
 EXAMPLES = {"clothing": ("clothing.owl", "clothing-resources.owl")}
 _VALUES_AT_ONCE = 1000
 _ATTEMPTS = 3
-
-Select = Callable[[Query], Iterator[Row]]
 
 
 def select_with(select: Select, query: Query, variable: str, rows: Iterable[Iterable[Term]]) -> Iterator[Row]:
@@ -71,6 +71,11 @@ def open_store(location: str | Path, settings: Settings, *, create: bool = False
     return RemoteStore(
         str(location), update_url=update_url, timeout=settings.timeout, credentials=credentials
     )
+
+
+def forget_scaffolding(triples: pyoxigraph.Store) -> None:
+    """Remove the declarations that a weights module holds only for the sake of OWL tools."""
+    triples.update((shipped("queries") / "forget-scaffolding.ru").read_text(encoding="utf-8"))
 
 
 @dataclass(frozen=True)
@@ -162,9 +167,8 @@ class Sources:
         with ExitStack() as stack:
             readers = []
             if files.triples:
-                readers.append(
-                    stack.enter_context(files.triples.read(graphs and [*graphs, *files.own_graphs]))
-                )
+                in_files = [*graphs, *files.own_graphs] if graphs else []
+                readers.append(stack.enter_context(files.triples.read(in_files)))
             if self.store:
                 readers.append(stack.enter_context(self.store.read(graphs)))
             known = {graph for reader in readers for graph in reader.graphs()} if graphs else set()
@@ -181,9 +185,7 @@ class Sources:
         triples, before = MemoryStore(), tuple(map(_stamp, (*self.documents, *self._tables)))
         with progress.step(f"Reading {', '.join(path.name for path in self._given) or 'the sources'}"):
             loaded = load_documents(self.documents, triples.oxigraph)
-            triples.oxigraph.update(
-                (shipped("queries") / "forget-scaffolding.ru").read_text(encoding="utf-8")
-            )
+            forget_scaffolding(triples.oxigraph)
             prefixes = Prefixes(self.settings.prefix, self._found_prefixes | loaded.prefixes)
             tables = [read_annotations(path, prefixes, self.settings) for path in self._tables]
         self._imported = [
@@ -199,10 +201,10 @@ def _stamp(source: Any) -> Hashable:
     """A value that changes when a file or an object does."""
     if isinstance(source, Path):
         try:
-            status = source.stat()
+            stamp = file_stamp(source)
         except OSError as error:
             raise SourceError(f"{source}: {error.strerror}") from error
-        return (status.st_ino, status.st_size, status.st_mtime_ns) if source.is_file() else None
+        return stamp if source.is_file() else None  # a pipe cannot be read again
     if "rdflib" in sys.modules and isinstance(source, sys.modules["rdflib"].Graph):
         return sum(map(hash, source))
     world = getattr(source, "world", source)  # owlready2 keeps its triples in SQLite

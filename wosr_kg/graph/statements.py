@@ -37,15 +37,13 @@ class Recipe:
     @classmethod
     def of(cls, settings: Settings, prefixes: Prefixes) -> "Recipe":
         def link(text: str) -> str:
-            return "^" * text.startswith("^") + prefixes.property(
-                text.removeprefix("^"), "a hierarchy property"
-            )
+            iri = prefixes.property(text.removeprefix("^"), "a hierarchy property")
+            return "^" + iri if text.startswith("^") else iri
 
+        wholes = {prefixes.property(text, "a part-of property") for text in settings.part_of}
         return cls(
             hierarchy=tuple(sorted(set(map(link, settings.hierarchy)))),
-            part_of=tuple(
-                sorted({prefixes.property(text, "a part-of property") for text in settings.part_of})
-            ),
+            part_of=tuple(sorted(wholes)),
             root=settings.root,
             scheme=tuple(sorted({prefixes.iri(text, "a scheme") for text in settings.scheme})),
             weights=settings.weights,

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import chain
 from pathlib import Path
 
@@ -69,16 +69,26 @@ def read_annotations(path: Path, prefixes: Prefixes, settings: Settings) -> Tabl
     names = list(resources.numbers)
     iris = [prefixes.resource(name, settings.base) for name in names]
     frequency = np.concatenate(frequencies) if frequencies else None
+    pairs = Pairs(iris, list(concepts.numbers), resources.array(), concepts.array(), frequency)
     both = zip(names, iris, strict=True)
     return Table(
         path,
-        Pairs(iris, list(concepts.numbers), resources.array(), concepts.array(), frequency),
+        _spellings_merged(pairs),
         labels={iris[resources.numbers[name]]: label for name, label in labels.items()},
         written={iri: name for name, iri in both if iri != name and iri.startswith(settings.base)},
         notices=Notice.about(
             "empty-annotation", f"rows of {path.name} with no concept were left out", bare, len(bare)
         ),
     )
+
+
+def _spellings_merged(pairs: Pairs) -> Pairs:
+    """A CURIE and the IRI that it spells are one resource."""
+    if len(set(pairs.resources)) == len(pairs.resources):
+        return pairs
+    merged = Column()
+    merged.extend_coded(pairs.resources, pairs.resource)
+    return replace(pairs, resources=list(merged.numbers), resource=merged.array())
 
 
 def _frequencies(path: Path, chunk: Chunk) -> Frequencies:

@@ -66,9 +66,8 @@ class Prefixes:
         """A graph by its IRI, by the name of the file that was loaded into it, or "weights"."""
         if text == "weights":
             return WEIGHTS_GRAPH
-        return self.expand(text) or FILE_GRAPH_PREFIX + quote(
-            re.sub(r".*/|\.(gz|xz|bz2)$", "", text), safe=""
-        )
+        file_name = re.sub(r".*/|\.(gz|xz|bz2)$", "", text)
+        return self.expand(text) or FILE_GRAPH_PREFIX + quote(file_name, safe="", errors="surrogateescape")
 
     def resource(self, text: str, base: str) -> str:
         """The IRI of a resource as a table writes it. One that is no IRI is minted under `base`."""

@@ -5,23 +5,23 @@ from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
 
-from pyoxigraph import NamedNode, RdfFormat, Store, Triple, parse, serialize
+from pyoxigraph import NamedNode, RdfFormat, Store, Triple, parse
 
 from wosr_kg import progress
-from wosr_kg.disk import refuse_overwriting, replacing, shipped
-from wosr_kg.errors import StoreChangedError, UsageError, choose
+from wosr_kg.disk import refuse_overwriting, shipped
+from wosr_kg.errors import StoreChangedError, UsageError
 from wosr_kg.graph.reading import Reading
-from wosr_kg.graph.sources import Sources, View
+from wosr_kg.graph.sources import Sources, View, forget_scaffolding
 from wosr_kg.graph.statements import BROADER
 from wosr_kg.graph.weighted import WeightedOntology, Weighting
 from wosr_kg.model import Notice
 from wosr_kg.store import sparql
 from wosr_kg.store.files.documents import load_documents
+from wosr_kg.store.files.output import SYNTAXES, syntax_for, write_rdf
 from wosr_kg.store.turtle import triples_in
-from wosr_kg.vocabulary import META_NAMESPACES, OWL, PREFIXES, PROV, RDF, WEIGHTS_GRAPH, WOSR
+from wosr_kg.vocabulary import META_NAMESPACES, OWL, PROV, RDF, WEIGHTS_GRAPH, WOSR
 
-_SYNTAXES = {".owl": RdfFormat.RDF_XML, ".rdf": RdfFormat.RDF_XML, ".xml": RdfFormat.RDF_XML}
-_SYNTAXES |= {".ttl": RdfFormat.TURTLE, ".nt": RdfFormat.N_TRIPLES, ".jsonld": RdfFormat.JSON_LD}
+_SYNTAXES = SYNTAXES
 _COMPUTED = {
     WOSR + name for name in ("weight", "informationContent", "rank", "parent", "aliasOf", "retiredFor")
 }
@@ -50,7 +50,7 @@ def weigh_into_store(sources: Sources) -> Weighed:
 
 def weigh_into_file(sources: Sources, path: Path, *, merge: bool) -> Weighed:
     refuse_overwriting(path, sources.paths)
-    syntax = choose("file ending", path.suffix.lower(), _SYNTAXES)
+    syntax_for(path)  # a wrong name should fail before a long read
     if merge and sources.store:
         raise UsageError("--merge copies ontology files, not a store; use --write, or leave --merge out")
     weighted, record, notices = sources.read(_weigh)
@@ -64,8 +64,8 @@ def weigh_into_file(sources: Sources, path: Path, *, merge: bool) -> Weighed:
         [*header, record.turtle(sources.names, stands_alone=not merge), *declared, *weighted.turtle()]
     )
     triples = chain(_ontology(sources) if merge else (), ours, _vocabulary())
-    with progress.step(f"Writing {path.name}"), replacing(path) as file:
-        serialize(dict.fromkeys(triples), file, syntax, prefixes=PREFIXES)
+    with progress.step(f"Writing {path.name}"):
+        write_rdf(dict.fromkeys(triples), path)
     return _summary(str(path), weighted, notices)
 
 
@@ -97,7 +97,7 @@ def _ontology(sources: Sources) -> Iterator[Triple]:
     """The files' triples, less weights from before, and less the imports that they now include."""
     store = Store()
     load_documents(sources.documents, store, descriptions=True)
-    store.update((shipped("queries") / "forget-scaffolding.ru").read_text(encoding="utf-8"))
+    forget_scaffolding(store)
     kind = NamedNode(RDF + "type")
     ontologies = {quad.subject for quad in store.quads_for_pattern(None, kind, NamedNode(OWL + "Ontology"))}
     kept = (

@@ -60,9 +60,8 @@ class WeightedOntology:
     @cached_property
     def digest(self) -> str:
         """Equal for equal weighted ontologies, wherever their triples came from."""
-        digest = hashlib.sha256(
-            repr(sorted((iri, *rest) for iri, rest in self.concepts.meanings.items())).encode()
-        )
+        meanings = sorted((iri, *meaning) for iri, meaning in self.concepts.meanings.items())
+        digest = hashlib.sha256(repr(meanings).encode())
         hierarchy = self.concepts.hierarchy
         for array in (hierarchy.starts, hierarchy.parents, self.weights.information.round(9)):
             digest.update(array.astype("<f8").tobytes())
@@ -72,13 +71,10 @@ class WeightedOntology:
         """Each concept's annotations."""
         terms = list(map(sparql.iri, self.concepts.iris))
         starts, parents = self.concepts.hierarchy.starts.tolist(), self.concepts.hierarchy.parents.tolist()
-        values = (
-            array.tolist() for array in (self.weights.weight, self.weights.information, self.weights.rank)
-        )
+        values = self.weights.weight.tolist(), self.weights.information.tolist(), self.weights.rank.tolist()
         for concept, (term, weight, information, rank) in enumerate(zip(terms, *values, strict=True)):
-            above = "".join(
-                f"; wosr:parent {terms[parent]}" for parent in parents[starts[concept] : starts[concept + 1]]
-            )
+            own = parents[starts[concept] : starts[concept + 1]]
+            above = "".join(f"; wosr:parent {terms[parent]}" for parent in own)
             yield (
                 f'{term} wosr:weight "{weight!r}"^^xsd:double; wosr:rank {rank};'
                 f' wosr:informationContent "{information!r}"^^xsd:double{above} .\n'

@@ -72,6 +72,12 @@ class Widening:
             self._fetch(contenders[:batch])
             contenders, batch = contenders[batch:], 2 * batch
 
+    def any_nearby(self) -> bool:
+        """Whether anything is annotated close to the request, hit or not."""
+        concepts, _ = self._near(_FIRST_LEVEL)
+        found = self._candidates.near(dict.fromkeys(concepts, 1.0), self._paths.members(concepts), 0, 1)
+        return any(len(pairs.resource) for pairs in found)
+
     def _proving_level(self) -> float:
         """Any below the bar will do. A lower one has more to add up, and fewer vectors to fetch."""
         bar, size = -self._bar[0], len(self._request)
@@ -103,9 +109,10 @@ class Widening:
         """
         if level < self._included:
             limits = {
-                b: 2 * own / max(level, _SLACK) - asked + 1e-6 for b, (own, asked) in self._bounds.items()
+                bound: limit
+                for bound, (own, asked) in self._bounds.items()
+                if (limit := 2 * own / max(level, _SLACK) - asked + 1e-6) >= own
             }
-            limits = {bound: limit for bound, limit in limits.items() if limit >= self._bounds[bound][0]}
             # Nested bounds have the store walk a branch over and over.
             if len(limits) > _BOUNDS_WALKED or not level:
                 highest = (b for b in limits if limits.keys().isdisjoint(self._fragment.parents[b]))
@@ -151,12 +158,10 @@ class Widening:
             raise StoreChangedError("the annotations kept changing while they were read")
         self._fetched.update(iris)
         self.fetched_triples += in_triples
-        self.meanings |= self._paths.meanings(
-            {iri for pairs in in_triples for iri in pairs.concepts} - self.meanings.keys()
-        )
-        parts = [(pairs, self.meanings) for pairs in in_triples] + [
-            (pairs, self._cells) for pairs in in_tables
-        ]
+        unseen = {iri for pairs in in_triples for iri in pairs.concepts} - self.meanings.keys()
+        self.meanings |= self._paths.meanings(unseen)
+        parts: list[tuple[Pairs, Mapping[str, Meaning]]] = [(pairs, self.meanings) for pairs in in_triples]
+        parts += [(pairs, self._cells) for pairs in in_tables]
         parts.append((self._leaders, {iri: Meaning(iri) for iri in self._leaders.concepts}))
 
         fragment = self._fragment

@@ -27,11 +27,9 @@ _ALIGNMENT = 64
 def saved_among(sources: Sequence[object]) -> Path | None:
     """The saved index that `sources` name, if they name one."""
     for source in sources:
-        if (
-            isinstance(source, str | PathLike)
-            and "://" not in str(source)
-            and Path(source).suffix.lower() == SUFFIX
-        ):
+        if not isinstance(source, str | PathLike) or "://" in str(source):
+            continue
+        if Path(source).suffix.lower() == SUFFIX:
             if len(sources) > 1:
                 raise UsageError(f"{source} is a saved index, which does not combine with other sources")
             return Path(source)
@@ -117,9 +115,5 @@ def _arrays(value: object, name: str = "") -> Iterator[tuple[str, NDArray[Any]]]
 def _assemble(kind: type, name: str, leaves: Mapping[str, Any]) -> Any:
     if name in leaves:
         return leaves[name]
-    return kind(
-        **{
-            part: _assemble(inner, f"{name}.{part}".lstrip("."), leaves)
-            for part, inner in _parts(kind).items()
-        }
-    )
+    parts = _parts(kind).items()
+    return kind(**{part: _assemble(inner, f"{name}.{part}".lstrip("."), leaves) for part, inner in parts})

@@ -5,7 +5,7 @@ from os import PathLike
 from pathlib import Path
 from typing import NamedTuple
 
-from wosr_kg.errors import SourceError
+from wosr_kg.errors import SourceError, UsageError
 from wosr_kg.graph.tables import renamed_columns, split_cell
 from wosr_kg.model import Names, Request, Requests
 from wosr_kg.settings import Settings
@@ -18,6 +18,10 @@ class RequestRow(NamedTuple):
     name: str  # "" if the row had none
     line: int | None  # of its first row, if it is from a table
     request: Names | Request  # not yet checked
+
+    def require_name(self) -> None:
+        if not self.name:
+            raise UsageError("the request has no name")
 
 
 def named_requests(requests: Requests, settings: Settings) -> Iterable[RequestRow]:

@@ -97,13 +97,12 @@ class Index:
         question, rows = self.settings.question(**options), named_requests(requests, self.settings)
 
         def tasks() -> Iterator[tuple[Answer, Job | None]]:
-            for name, line, request in rows:
+            for row in rows:
                 try:
-                    if not name:
-                        raise UsageError("the request has no name")
-                    yield Answer(name, line=line), self.job(request, question)
+                    row.require_name()
+                    yield Answer(row.name, line=row.line), self.job(row.request, question)
                 except WosrError as error:
-                    yield Answer(name, line=line, error=error), None
+                    yield Answer(row.name, line=row.line, error=error), None
 
         return self._answers(tasks(), len(rows) if isinstance(rows, Sized) else None, scheduler)
 
@@ -113,9 +112,9 @@ class Index:
         """Each resource's nearest others: in this index, or among those of the sources `against`."""
         from wosr_kg.index.other import collection_in
 
-        other = (
-            Index(collection_in(against, self.snapshot, self.settings), self.settings) if against else self
-        )
+        other = self
+        if against:
+            other = Index(collection_in(against, self.snapshot, self.settings), self.settings)
         shared = other.job(None, self.settings.question(**options))
         names = self.snapshot.resources
 
@@ -123,10 +122,8 @@ class Index:
             for number, (iri, written) in enumerate(zip(names.iris, names.written, strict=True)):
                 concepts = self.snapshot.collection.concepts_of(number).tolist()
                 itself = other.numbers.resource_with(iri) if against else number
-                yield (
-                    Answer(written or iri, iri=iri),
-                    shared.extended(concepts, [] if itself is None else [itself]),
-                )
+                job = shared.extended(concepts, [] if itself is None else [itself])
+                yield Answer(written or iri, iri=iri), job
 
         return other._answers(tasks(), len(names.iris), scheduler)
 
@@ -154,9 +151,8 @@ class Index:
         """A matrix with a row and a column for each name, in order. By default the columns are the rows."""
         down = np.array(self.numbers.concepts(listed(rows)), np.int32)
         across = down if columns is None else np.array(self.numbers.concepts(listed(columns)), np.int32)
-        return self.ranker.matcher.similarities(
-            down, across, scoring(measure=measure or self.settings.measure).measure
-        )
+        chosen = scoring(measure=measure or self.settings.measure)
+        return self.ranker.matcher.similarities(down, across, chosen.measure)
 
     def resource_similarities(
         self,

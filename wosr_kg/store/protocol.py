@@ -1,6 +1,6 @@
 """What every store offers. One contract suite holds the embedded and the remote store to it."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
 from typing import Protocol
 
@@ -11,6 +11,7 @@ from wosr_kg.store.sparql import Query
 # The text of each projected variable, in order: an IRI, a literal's lexical form, or "" if unbound.
 # A blank node is "_:" and a label, or an IRI that starts with "urn:wosr:blank:".
 Row = tuple[str, ...]
+Select = Callable[[Query], Iterator[Row]]
 
 
 class Reader(Protocol):

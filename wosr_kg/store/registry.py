@@ -32,9 +32,8 @@ class Connection(Protocol):
 @cache
 def update(name: str) -> Query:
     """The update in `queries/store/NAME.ru`, without its comment lines."""
-    lines = (
-        (shipped("queries") / "store" / f"{name}.ru").read_text(encoding="utf-8").splitlines(keepends=True)
-    )
+    text = (shipped("queries") / "store" / f"{name}.ru").read_text(encoding="utf-8")
+    lines = text.splitlines(keepends=True)
     return Query("", "".join(line for line in lines if not line.startswith("#")))
 
 

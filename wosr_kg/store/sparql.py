@@ -145,13 +145,9 @@ def summed(asked: Query) -> Query:
     """`queries/checksum.rq` around a query that ends its projection with WHERE."""
     projection = asked.body[: asked.body.index(" WHERE {")]
     names = re.findall(r"\?\w+", re.sub(r"\(.*? AS (\?\w+)\)", r"\1", projection))
+    row = "CONCAT(" + ', " ", '.join(f'COALESCE(STR({name}), "")' for name in names) + ")"
     outer = query("checksum").bind(
-        {
-            "STR(?row)": Term(
-                "CONCAT(" + ', " ", '.join(f'COALESCE(STR({name}), "")' for name in names) + ")"
-            ),
-            "SELECT ?row WHERE { ?row a owl:Class }": Term(asked.body),
-        }
+        {"STR(?row)": Term(row), "SELECT ?row WHERE { ?row a owl:Class }": Term(asked.body)}
     )
     prefixes = dict.fromkeys((outer.prologue + asked.prologue).splitlines(keepends=True))
     return Query("".join(prefixes), outer.body)

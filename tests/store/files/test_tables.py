@@ -78,6 +78,13 @@ def test_encodings_are_recognised_however_late_they_show(write, encoding, concep
     assert rows(write("t.csv", text.encode(encoding)))[-1] == ("r4", concept)
 
 
+@pytest.mark.parametrize("sound", [1, 50])
+def test_a_stray_line_in_another_encoding_is_refused_by_its_number(write, sound):
+    content = (CLEAN + "r3,Crème\n" * sound).encode() + "r4,São Paulo\n".encode("cp1252")
+    with pytest.raises(SourceError, match=f"line {4 + sound}: this is not UTF-8"):
+        rows(write("t.csv", content))
+
+
 def test_a_first_accent_across_two_blocks_is_still_utf8(write):
     start = (CLEAN + "r3,").ljust(streams.BLOCK_SIZE - 1, "x")
     assert rows(write("t.csv", start + "猫\n"))[-1][1].endswith("x猫")

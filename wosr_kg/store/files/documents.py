@@ -1,7 +1,7 @@
 """RDF sources, whatever their syntax, and how they get into a store."""
 
 import hashlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
@@ -17,7 +17,7 @@ from wosr_kg.store.files.streams import byte_blocks, plain_name
 from wosr_kg.store.files.syntaxes import read_rdf
 from wosr_kg.vocabulary import FILE_GRAPH_PREFIX
 
-__all__ = ["Document", "Loaded", "load_documents", "open_document"]
+__all__ = ["Document", "LoadedDocuments", "load_documents", "open_document", "prefixes_of"]
 
 
 class Document:
@@ -52,8 +52,8 @@ class Document:
 
 
 @dataclass(frozen=True)
-class Loaded:
-    """What `load_documents` read. Where documents disagree on a prefix, the first one wins."""
+class LoadedDocuments:
+    """What `load_documents` read."""
 
     documents: list[Document] = field(default_factory=list)
     prefixes: dict[str, str] = field(default_factory=dict)
@@ -71,7 +71,7 @@ def open_document(source: object, *, descriptions: bool = True) -> Document:
     return Document(object_rdf(source))
 
 
-def load_documents(sources: Iterable[object], store: Store, *, descriptions: bool = False) -> Loaded:
+def load_documents(sources: Iterable[object], store: Store, *, descriptions: bool = False) -> LoadedDocuments:
     """Load sources as `open_document` takes them, and the local files that they import.
 
     Search needs no OBO definitions, comments or cross-references; `descriptions` keeps them.
@@ -96,5 +96,10 @@ def load_documents(sources: Iterable[object], store: Store, *, descriptions: boo
         unresolved = [iri for iri, file in found.items() if file is None]
         pending = [file for file in found.values() if file and file.resolve() not in files]
     message = f"imports that were not read; give their files as sources, or list them in {CATALOG_NAME}"
-    prefixes = {name: iri for document in reversed(documents) for name, iri in document.prefixes.items()}
-    return Loaded(documents, prefixes, Notice.about("unresolved-import", message, unresolved))
+    notices = Notice.about("unresolved-import", message, unresolved)
+    return LoadedDocuments(documents, prefixes_of(documents), notices)
+
+
+def prefixes_of(documents: Sequence[Document]) -> dict[str, str]:
+    """Where documents disagree on a prefix, the first one wins."""
+    return {name: iri for document in reversed(documents) for name, iri in document.prefixes.items()}

@@ -28,8 +28,13 @@ def unmet_imports(store: Store, files: Iterable[Path]) -> list[str]:
 
     ontologies = store.quads_for_pattern(None, NamedNode(RDF + "type"), NamedNode(OWL + "Ontology"))
     names = {quad.subject.value for quad in ontologies if isinstance(quad.subject, NamedNode)}
-    present = set(map(_key, names | objects(OWL + "versionIRI") | {file.as_uri() for file in files}))
-    return sorted(iri for iri in objects(OWL + "imports") if _key(iri) not in present)
+    return unmet(objects(OWL + "imports"), names | objects(OWL + "versionIRI"), files)
+
+
+def unmet(imports: Iterable[str], ontologies: Iterable[str], files: Iterable[Path]) -> list[str]:
+    """The `imports` that name neither one of `ontologies`, by IRI or version IRI, nor one of `files`."""
+    present = set(map(_key, [*ontologies, *(file.as_uri() for file in files)]))
+    return sorted(iri for iri in imports if _key(iri) not in present)
 
 
 def _key(iri: str) -> str:

@@ -163,12 +163,19 @@ def _is_ascii_text(content: bytes) -> bool:
 
 
 def _encoding_of(content: bytes) -> str:
+    # A table is mostly identifiers, which would drown the few words that tell its encoding.
+    lines = list(islice(filterfalse(_is_ascii_text, content.splitlines(keepends=True)), _SAMPLED_LINES))
+    sample = b"".join(lines)
+    # Other encodings seldom pass for UTF-8. So its stray lines are refused, rather than the rest garbled.
+    if b"\0" not in sample and 2 * sum(map(_is_utf8, lines)) >= len(lines):
+        return "utf-8-sig"
     import chardet
 
-    # A table is mostly identifiers, which would drown the few words that tell its encoding.
-    lines = filterfalse(_is_ascii_text, content.splitlines(keepends=True))
-    sample = b"".join(islice(lines, _SAMPLED_LINES))
     return chardet.detect(sample, include_encodings=_ENCODINGS, compat_names=False)["encoding"] or "utf-8"
+
+
+def _is_utf8(line: bytes) -> bool:
+    return line.decode(errors="ignore").encode() == line
 
 
 @contextmanager

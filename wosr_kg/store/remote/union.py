@@ -1,6 +1,6 @@
 """Querying the union of a server's graphs. SPARQL has no one way to say it, so it depends on the server."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from functools import partial
 
 import pyoxigraph
@@ -9,7 +9,7 @@ from pyoxigraph import BlankNode, Literal, NamedNode, Quad
 from wosr_kg import progress
 from wosr_kg.errors import LimitError, StoreError
 from wosr_kg.store.embedded import MemoryStore
-from wosr_kg.store.protocol import Row
+from wosr_kg.store.protocol import Row, Select
 from wosr_kg.store.registry import REGISTRY_GRAPH, Record, Registry, without_records
 from wosr_kg.store.remote.answers import AS_SERVED, Dataset
 from wosr_kg.store.remote.endpoint import Endpoint
@@ -21,8 +21,6 @@ MOST_VIRTUOSO_GRAPHS = 4_000
 _NO_GRAPH = "urn:wosr:nothing"
 _JENA_DEFAULT_GRAPH = "urn:x-arq:DefaultGraph"
 _OXIGRAPH_UNION = Dataset(parameters=[("union-default-graph", "")])
-
-Select = Callable[[Query], Iterator[Row]]
 
 
 def only(endpoint: Endpoint, graphs: Iterable[str]) -> Dataset:
