@@ -32,12 +32,24 @@ def source_is(service, state):
     return eventually(lambda: (health := service.get("/api/health"))["source"] == state and health)
 
 
-def test_files_are_swapped_whole_under_load(life, tmp_path):
-    table, done, seen = tmp_path / "pets.tsv", Event(), set()
+def write_table(folder, edition):
+    (draft := folder / "draft").write_text(f"resource\tconcept\na{edition}\tOak\nb{edition}\tOak\n")
+    draft.replace(folder / "pets.tsv")
 
-    def write(edition):
-        (draft := tmp_path / "draft").write_text(f"resource\tconcept\na{edition}\tOak\nb{edition}\tOak\n")
-        draft.replace(table)
+
+@pytest.fixture(scope="module")
+def local(tmp_path_factory, taxonomy):
+    """A service on a store of animals and a table of plants, so that each can change on its own."""
+    folder = tmp_path_factory.mktemp("local")
+    (folder / "life.ttl").write_text(taxonomy + ":tom wosr:annotatedWith :Cat .")
+    wosr_kg.load(folder / "store", folder / "life.ttl")
+    write_table(folder, 0)
+    with serving("-s", folder / "store", "-s", folder / "pets.tsv", *QUICKLY) as service:
+        yield service, folder
+
+
+def test_files_are_swapped_whole_under_load(local):
+    (service, folder), done, seen = local, Event(), set()
 
     def client(options):
         while not done.wait(0.01):
@@ -47,14 +59,13 @@ def test_files_are_swapped_whole_under_load(life, tmp_path):
     def clients_have_seen(edition):
         return any(first == f"a{edition}" for _, first, _ in seen.copy())
 
-    write(0)
-    with serving("-s", life, "-s", table, *QUICKLY) as service, ThreadPoolExecutor(2) as pool:
+    with ThreadPoolExecutor(2) as pool:
         clients = [
             pool.submit(client, options) for options in ({}, {"top": "all"})
         ]  # the second is a worker's
         try:
             for edition in (1, 2, 3):
-                write(edition)
+                write_table(folder, edition)
                 eventually(lambda n=edition: service.hits("Oak") == [f"a{n}", f"b{n}"])
                 eventually(lambda n=edition: clients_have_seen(n) or any(each.done() for each in clients))
         finally:
@@ -66,11 +77,11 @@ def test_files_are_swapped_whole_under_load(life, tmp_path):
         server = psutil.Process(service.process.pid)
         eventually(lambda: len({m.path for m in server.memory_maps(False) if "(deleted)" in m.path}) <= 1)
 
-        table.write_text("not a table")
-        assert str(tmp_path) not in str(source_is(service, "unreadable"))
+        (folder / "pets.tsv").write_text("not a table")
+        assert str(folder) not in str(source_is(service, "unreadable"))
         assert service.hits("Oak") == ["a3", "b3"]
         assert "pets.tsv" in service.log.read_text()
-        write(4)
+        write_table(folder, 4)
         assert source_is(service, "up")["status"] == "ok"
         assert service.hits("Oak") == ["a4", "b4"]
 
@@ -86,17 +97,16 @@ def test_a_saved_index_is_replaced(life, tmp_path):
         assert service.get("/api/about")["resources"] == 12
 
 
-def test_a_directory_lets_writers_in_and_is_down_while_locked(life, tmp_path):
-    wosr_kg.load(folder := tmp_path / "store", life)
-    with serving("-s", folder, *QUICKLY) as service:
-        store = pyoxigraph.Store(folder)
-        store.update(inserting(f"<{E}rex> <{W}annotatedWith> <{E}Dog>"))
-        health = source_is(service, "down")
-        assert (health["status"], str(tmp_path) in str(health)) == ("degraded", False)
-        assert service.hits("Dog") == [E + "tom"]
-        del store
-        source_is(service, "up")
-        assert service.hits("Dog") == [E + "rex", E + "tom"]
+def test_a_directory_lets_writers_in_and_is_down_while_locked(local):
+    service, folder = local
+    store = pyoxigraph.Store(folder / "store")
+    store.update(inserting(f"<{E}rex> <{W}annotatedWith> <{E}Dog>"))
+    health = source_is(service, "down")
+    assert (health["status"], str(folder) in str(health)) == ("degraded", False)
+    assert service.hits("Dog") == [E + "tom"]
+    del store
+    source_is(service, "up")
+    assert service.hits("Dog") == [E + "rex", E + "tom"]
 
 
 def test_an_endpoint_changes_and_goes_down(life):

@@ -1,6 +1,7 @@
 """The web page, in real Chromium."""
 
 import re
+from contextlib import ExitStack
 
 import pytest
 import rdflib
@@ -18,22 +19,32 @@ def browser():
         yield browser
 
 
+@pytest.fixture(scope="module")
+def tab(browser):
+    """Shared, since a new one costs more than most tests."""
+    return browser.new_page(permissions=["clipboard-read", "clipboard-write"])
+
+
 @pytest.fixture
-def visit(browser):
+def visit(browser, tab):
     """Any script error, breach of the content policy or request to another host fails the test."""
-    faults = []
+    faults, stack = [], ExitStack()
 
     def open_page(service, path="/", **device):
-        page = browser.new_page(permissions=["clipboard-read", "clipboard-write"], **device)
-        page.on("pageerror", faults.append)
-        page.on("console", lambda said: "Failed to load" in said.text or faults.append(said.text))
-        page.on("request", lambda request: request.url.startswith(service.url) or faults.append(request.url))
+        page = stack.enter_context(browser.new_page(**device)) if device else tab
+        page.goto("about:blank")
+        for event, listener in {
+            "pageerror": lambda error: faults.append(error),
+            "console": lambda said: "Failed to load" in said.text or faults.append(said.text),
+            "request": lambda request: request.url.startswith(service.url) or faults.append(request.url),
+        }.items():
+            page.on(event, listener)
+            stack.callback(page.remove_listener, event, listener)
         page.goto(service.url + path)
         return page
 
-    yield open_page
-    for context in browser.contexts:
-        context.close()
+    with stack:
+        yield open_page
     assert faults == []
 
 
