@@ -17,11 +17,10 @@ from wosr_kg.graph.weighted import WeightedOntology, Weighting
 from wosr_kg.model import Notice
 from wosr_kg.store import sparql
 from wosr_kg.store.files.documents import load_documents
-from wosr_kg.store.files.output import SYNTAXES, syntax_for, write_rdf
+from wosr_kg.store.files.output import syntax_for, write_rdf
 from wosr_kg.store.turtle import triples_in
 from wosr_kg.vocabulary import META_NAMESPACES, OWL, PROV, RDF, WEIGHTS_GRAPH, WOSR
 
-_SYNTAXES = SYNTAXES
 _COMPUTED = {
     WOSR + name for name in ("weight", "informationContent", "rank", "parent", "aliasOf", "retiredFor")
 }

@@ -10,7 +10,7 @@ from wosr_kg.disk import replacing
 from wosr_kg.errors import OutputError, choose
 from wosr_kg.vocabulary import PREFIXES
 
-SYNTAXES = {
+_SYNTAXES = {
     **dict.fromkeys((".owl", ".rdf", ".xml"), RdfFormat.RDF_XML),
     ".ttl": RdfFormat.TURTLE,
     ".nt": RdfFormat.N_TRIPLES,
@@ -22,7 +22,7 @@ _ENDS_IN_XML_NAME = re.compile(r"[^\W\d][\w.-]*$")
 
 def syntax_for(path: Path) -> RdfFormat:
     """Raises `UsageError` for an unknown ending."""
-    return choose("file ending", path.suffix.lower(), SYNTAXES)
+    return choose("file ending", path.suffix.lower(), _SYNTAXES)
 
 
 def write_rdf(triples: Iterable[Triple], path: Path) -> None:

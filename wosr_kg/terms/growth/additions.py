@@ -18,6 +18,7 @@ from wosr_kg.terms.records import CONCEPT
 from wosr_kg.vocabulary import SKOS
 
 _AXIOM_PARTS = ("Source", "Property", "Target")
+_STYLES = {SUBCLASS: ("owl:Class", "rdfs:label"), BROADER: ("skos:Concept", "skos:prefLabel")}
 
 
 @dataclass(frozen=True)
@@ -78,9 +79,8 @@ def _refuse_cycles(additions: Sequence[Addition], table: Path, reading: Reading)
         row = max(
             (edges[edge] for edge in pairwise(reversed(downwards)) if edge in edges), key=lambda it: it.line
         )
-        names = dict(zip(iris, reading.lexicon.labels, strict=True)) | {
-            it[0]: new.term for it, new in edges.items()
-        }
+        names = dict(zip(iris, reading.lexicon.labels, strict=True))
+        names |= {child: new.term for (child, _), new in edges.items()}
         chain = " under ".join(names[iri] for iri in reversed(downwards))
         raise malformed(table, row.line, f"this would make a cycle: {chain}") from None
 
@@ -88,9 +88,7 @@ def _refuse_cycles(additions: Sequence[Addition], table: Path, reading: Reading)
 def turtle(additions: Sequence[Addition], reading: Reading, namespace: str) -> Iterator[str]:
     """In the ontology's own style, OWL or SKOS. Each statement has its evidence as an axiom annotation."""
     link = reading.concepts.properties[0]
-    kind, label = {SUBCLASS: ("owl:Class", "rdfs:label"), BROADER: ("skos:Concept", "skos:prefLabel")}.get(
-        link, ("owl:NamedIndividual", "rdfs:label")
-    )
+    kind, label = _STYLES.get(link, ("owl:NamedIndividual", "rdfs:label"))
     for addition in additions:
         row, concept = addition.row, sparql.iri(addition.concept)
         if addition.child is None:

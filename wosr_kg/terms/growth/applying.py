@@ -6,22 +6,22 @@ from importlib.metadata import version
 from os import PathLike
 from pathlib import Path
 
-from pyoxigraph import Triple, serialize
+from pyoxigraph import Triple
 
 from wosr_kg.api.graph import Graph
-from wosr_kg.disk import refuse_overwriting, replacing
-from wosr_kg.errors import UsageError, WosrError, choose
+from wosr_kg.disk import refuse_overwriting
+from wosr_kg.errors import UsageError, WosrError
 from wosr_kg.graph.reading import Reading
 from wosr_kg.graph.sources import Sources, View
-from wosr_kg.graph.weighing import _SYNTAXES, weigh_into_store
+from wosr_kg.graph.weighing import weigh_into_store
 from wosr_kg.index.search import Index
 from wosr_kg.model import Notice, now
 from wosr_kg.store import sparql
+from wosr_kg.store.files.output import write_rdf
 from wosr_kg.store.turtle import triples_in
 from wosr_kg.terms.growth import additions
 from wosr_kg.terms.growth.review import read_accepted
 from wosr_kg.terms.records import DEFAULT_NAMESPACE
-from wosr_kg.vocabulary import PREFIXES
 
 GRAPH_PREFIX = "urn:wosr:terms:"
 _ANNOTATIONS = (
@@ -77,9 +77,7 @@ def apply(
     if output is not None:
         path = Path(output)
         refuse_overwriting(path, [*sources.paths, table])
-        syntax = choose("file ending", path.suffix.lower(), _SYNTAXES)
-        with replacing(path) as file:
-            serialize(triples, file, syntax, prefixes=PREFIXES)
+        write_rdf(triples, path)
     elif sources.store:
         with sources.store.read() as reader:
             is_there = reader.written.get(name) == digest
@@ -110,14 +108,14 @@ def _reweigh(sources: Sources) -> list[Notice]:
         reading = Reading(view)
         if not (reading.in_store and reading.recorded):
             return None
-        return asdict(reading.recorded.recipe) | {
-            key: tuple(it) for key, it in reading.recorded.reading.items()
-        }
+        read_with = {name: tuple(values) for name, values in reading.recorded.reading.items()}
+        return asdict(reading.recorded.recipe) | read_with
 
     try:
         if recorded := sources.read(recorded_settings):
             settings = replace(sources.settings, **recorded)  # type: ignore[arg-type]
-            weigh_into_store(Sources(sources.paths, settings, sources.store))
+            objects = [source for source in sources.documents if not isinstance(source, Path)]
+            weigh_into_store(Sources([*sources.paths, *objects], settings, sources.store))
     except WosrError as error:
         return [Notice("stale-weights", f"the rows were applied, but the stored weights are stale: {error}")]
     return []
