@@ -271,7 +271,7 @@ class Report:
     annotations: int
     properties: dict[str, list[str]]  # that the hierarchy and the annotations came from
     weights: str | None  # None if they cannot be made
-    stored_weights: str  # none, fresh or stale
+    stored_weights: str  # none (for these settings), fresh or stale
     as_of: str
     problems: list[Finding]
     warnings: list[Finding]

@@ -8,7 +8,7 @@ import pytest
 
 import wosr_kg
 from tests.support import EX, LIFE, PETS, codes, lub_both, search_both, short, turtle, written
-from wosr_kg import OutputError
+from wosr_kg import OutputError, UsageError
 from wosr_kg.formats.answers import results_as
 from wosr_kg.graph.annotations import Annotations
 from wosr_kg.graph.reading import Reading
@@ -84,6 +84,28 @@ def test_loading_names_the_imports_that_the_store_lacks(place, tmp_path):
     assert codes(wosr_kg.load(place.location, pets)[0]) == {"unresolved-import": 1}
     life = turtle(tmp_path, LIFE + "<urn:life> a owl:Ontology .", "life.ttl")
     assert [codes(loaded) for loaded in wosr_kg.load(place.location, pets, life)] == [{}, {}]
+
+
+def test_check_does_not_call_weights_fresh_that_it_did_not_compare(tmp_path):
+    store = tmp_path / "store"
+    wosr_kg.load(store, turtle(tmp_path, LIFE + PETS))
+    wosr_kg.open(store).weigh(write=True)
+    wosr_kg.load(store, turtle(tmp_path, ":Cow rdfs:subClassOf :Animal .", "more.ttl"))
+    assert wosr_kg.check(wosr_kg.open(store)).stored_weights == "stale"
+    assert wosr_kg.check(wosr_kg.open(store, weights="intrinsic")).stored_weights == "none"
+
+
+def test_check_does_not_blame_authored_weights_for_missing_annotations(tmp_path):
+    report = wosr_kg.check(wosr_kg.open(turtle(tmp_path, LIFE), weights="annotation-frequency"))
+    assert (report.weights, report.problems) == (None, [])
+    assert [finding.code for finding in report.warnings] == ["no-annotations"]
+
+
+def test_links_are_kept_out_of_the_weights_graph(tmp_path):
+    wosr_kg.load(tmp_path / "store", turtle(tmp_path, LIFE + PETS))
+    graph = wosr_kg.open(tmp_path / "store")
+    with pytest.raises(UsageError, match="kept for wosr weigh"):
+        graph.write(graph.index().match_all(), "urn:wosr:weights")
 
 
 @pytest.mark.parametrize("place", ["virtuoso"], indirect=True)

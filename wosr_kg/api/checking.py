@@ -14,6 +14,7 @@ from wosr_kg.index.search import Index
 from wosr_kg.model import Finding, Notice, Report
 from wosr_kg.scoring.collection import Collection
 from wosr_kg.scoring.hierarchy import Hierarchy
+from wosr_kg.scoring.weights import READS_ANNOTATIONS
 
 # A problem changes or loses answers. A warning is worth knowing, and does not fail the check.
 PROBLEMS = {
@@ -78,7 +79,9 @@ def _check(view: View, found: list[Notice]) -> Report:
         notices += reading.notices(damaged=_damaged(reading))
     except SourceError as error:
         model = None
-        notices += [*view.files.notices, *concepts.notices, Notice("invalid-weight", str(error))]
+        notices += [*view.files.notices, *concepts.notices]
+        if reading.recipe.weights not in READS_ANNOTATIONS:  # those fail only for want of annotations
+            notices.append(Notice("invalid-weight", str(error)))
 
     stale = any(notice.code == "stale-weights" for notice in notices)
     used = [via for via in view.settings.via or DEFAULT_VIA if reading.annotations.any_by(via)]
@@ -91,7 +94,7 @@ def _check(view: View, found: list[Notice]) -> Report:
             "annotations": used + [table.path.name for table in view.files.tables],
         },
         weights=model,
-        stored_weights="stale" if stale else "fresh" if reading.recorded and model else "none",
+        stored_weights="stale" if stale else "fresh" if model and reading.recorded_as_asked() else "none",
         as_of=view.as_of,
         **_findings(notices),
     )

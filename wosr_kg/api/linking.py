@@ -8,6 +8,7 @@ from wosr_kg.graph.sources import Sources
 from wosr_kg.graph.terms import Prefixes
 from wosr_kg.model import Answer, now
 from wosr_kg.store.turtle import triples_in
+from wosr_kg.vocabulary import WEIGHTS_GRAPH
 
 _DIGEST = "answers of "
 
@@ -17,6 +18,8 @@ def write_answers(sources: Sources, answers: Iterable[Answer], graph: str, *, ex
     if sources.store is None:
         raise UsageError("--into needs a store directory or an endpoint as a source; for a file, use -o FILE")
     iri = Prefixes(sources.settings.prefix).iri(graph, "the graph")
+    if iri == WEIGHTS_GRAPH:
+        raise UsageError(f"{WEIGHTS_GRAPH} is kept for wosr weigh; choose another graph")
     with sources.store.read() as reader:
         if not reader.written.get(iri, _DIGEST).startswith(_DIGEST):
             raise StoreError(f"the graph {iri} holds a loaded file or weights; drop it, or choose another")

@@ -139,16 +139,22 @@ class Reading:
             )
         return WeightedOntology(concepts, recipe, model, weights)
 
+    def recorded_as_asked(self) -> Weighting | None:
+        """The record of the stored weights, unless they were made with other settings."""
+        recorded, asked = self.recorded, self.weighted.recipe
+        if not recorded or recorded.reading != self.settings:
+            return None
+        same_model = asked.weights in (recorded.recipe.weights, recorded.model)
+        same_scope = replace(asked, weights="") == replace(recorded.recipe, weights="")
+        return recorded if same_model and same_scope else None
+
     def notices(self, *, damaged: bool = False) -> list[Notice]:
         """About the sources and the ontology. Weights that were made with other settings are not stale."""
         notices = [*self.view.files.notices, *self.concepts.notices]
-        recorded, weighted = self.recorded, self.weighted
-        if recorded and recorded.reading == self.settings:
-            same_model = weighted.recipe.weights in (recorded.recipe.weights, recorded.model)
-            same_scope = replace(weighted.recipe, weights="") == replace(recorded.recipe, weights="")
-            if same_model and same_scope and (damaged or recorded.digest != weighted.digest):
-                message = f"the weights stored on {recorded.made_at[:10]} are stale, so fresh ones were used"
-                notices.append(Notice("stale-weights", message + "; run wosr weigh again"))
+        recorded = self.recorded_as_asked()
+        if recorded and (damaged or recorded.digest != self.weighted.digest):
+            message = f"the weights stored on {recorded.made_at[:10]} are stale, so fresh ones were used"
+            notices.append(Notice("stale-weights", message + "; run wosr weigh again"))
         return notices
 
     def _recorded(self) -> Weighting | None:
