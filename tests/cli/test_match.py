@@ -154,3 +154,10 @@ def test_a_cluster_gives_one_machines_output_though_a_worker_dies(cluster, tmp_p
 def test_an_unreachable_scheduler_is_named(match):
     address = f"tcp://127.0.0.1:{free_port()}"
     assert address in match("--all", "--scheduler", address, "--timeout", 1, status=1).stderr
+
+
+def test_a_title_may_be_that_of_only_one_table(match, tmp_path):
+    written(tmp_path, "resource,concept\nvet,Fern\n", "stock.csv")
+    written(tmp_path, "Patient,Findings\np,Fern\n", "own.csv")
+    done = match("own.csv", "-s", "stock.csv", "--column", "request=Patient", "--column", "concept=Findings")
+    assert done.stdout.splitlines()[1] == "p\t1\tvet\t1.0"

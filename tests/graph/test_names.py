@@ -52,6 +52,8 @@ def test_an_unknown_name_is_refused_with_the_nearest_labels(opened):
     with pytest.raises(UnknownConceptError, match="'house kat'; nearest: House cat") as refusal:
         opened.search(["Dog", "house kat"])
     assert refusal.value.name == "house kat"
+    with pytest.raises(UnknownConceptError, match="that is several"):
+        opened.search("Dog; Moggy")
 
 
 @pytest.mark.parametrize(

@@ -116,6 +116,9 @@ class Lexicon:
         if not found:
             nearest = self.nearest(name)
             hint = f"; nearest: {', '.join(nearest)}" if nearest else ""
+            parts = re.split("[,;]", name)
+            if len(parts) > 1 and all(self.matches(part, prefixes) for part in parts):
+                hint = "; that is several, so give them apart, or in a table put | between them"
             raise UnknownConceptError(f"unknown {kind} {name!r}{hint}", name, nearest)
         if len(found) > 1:
             iris = sorted(self.members.take(found))

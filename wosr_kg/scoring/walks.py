@@ -10,7 +10,8 @@ from wosr_kg.scoring.collection import Collection
 from wosr_kg.scoring.compiled import helper, kernel, signed
 from wosr_kg.scoring.hierarchy import Hierarchy, Weights
 
-_JOINS_KEPT = 2048
+_LEAST_JOINS_KEPT = 2048
+_MIXER = 0x2545F4914F6CDD1D
 
 
 class Lubs(NamedTuple):
@@ -49,14 +50,22 @@ def _climb(hierarchy: Hierarchy, start: int, seen: Ids, mark: int, found: Ids, c
 
 
 @helper
-def _join(rank: Ids, first: int, second: int, spare: int) -> int:
-    """The group that has the greater lub of two in every place: one of them, or else `spare`."""
+def _join(rank: Ids, first: int, second: int, spare: int, by_hash: Ids) -> int:
+    """The group that has the greater lub of two in every place: one that is known, or else `spare`."""
     first_covers = second_covers = True
+    hashed = unsigned(0)
     for place in range(rank.shape[1]):
         first_covers &= rank[first, place] >= rank[second, place]
         second_covers &= rank[second, place] >= rank[first, place]
         rank[spare, place] = max(rank[first, place], rank[second, place])
-    return first if first_covers else second if second_covers else spare
+        hashed = (hashed + unsigned(rank[spare, place])) * unsigned(_MIXER)
+    if first_covers or second_covers:
+        return first if first_covers else second
+    slot, same = (hashed >> unsigned(32)) & unsigned(len(by_hash) - 1), True
+    for place in range(rank.shape[1]):
+        same &= rank[by_hash[slot], place] == rank[spare, place]
+    by_hash[slot] = by_hash[slot] if same else spare
+    return signed(by_hash[slot])
 
 
 @kernel
@@ -81,8 +90,10 @@ def find_lubs(hierarchy: Hierarchy, weights: Weights, request: Ids) -> Lubs:
             rank[group[found[index]], place] = weights.rank[found[index]]
 
     # The same two groups meet again and again, so recent joins are remembered.
-    joined = np.zeros(_JOINS_KEPT, np.int64)
-    result = np.zeros(_JOINS_KEPT, np.int32)
+    kept = _LEAST_JOINS_KEPT
+    while 2 * kept < len(hierarchy.parents) - concepts:
+        kept *= 2
+    joined, result, by_hash = np.zeros(kept, np.int64), np.zeros(kept, np.int32), np.zeros(kept, np.int32)
     for edge in range(len(hierarchy.edge_child)):
         child = np.uint32(hierarchy.edge_child[edge])
         own = signed(group[child])
@@ -91,10 +102,10 @@ def find_lubs(hierarchy: Hierarchy, weights: Weights, request: Ids) -> Lubs:
             group[child] = inherited
             continue
         key = own << 32 | inherited
-        slot = (own * 167 + inherited) & (_JOINS_KEPT - 1)
+        slot = (own * 167 + inherited) & (kept - 1)
         if joined[slot] != key:
             joined[slot] = key
-            result[slot] = _join(rank, own, inherited, groups)
+            result[slot] = _join(rank, own, inherited, groups, by_hash)
             groups += result[slot] == groups
         group[child] = result[slot]
 

@@ -47,6 +47,7 @@ class Header:
     def find(self, line: int, row: Sequence[str]) -> bool:
         """Take `row` as the header, if it is one."""
         if self.is_header(row):
+            self.keys = self._keys_in(row)
             self.places = self.places_in(line, row)
             self.width = max(place for place, title in enumerate(row, 1) if title.strip())
         else:
@@ -58,10 +59,11 @@ class Header:
 
     def places_in(self, line: int, row: Sequence[str]) -> dict[str, int]:
         found = [title_key(cell) for cell in row]
-        for name, key in self.keys.items():
+        keys = self._keys_in(row)
+        for name, key in keys.items():
             if found.count(key) > 1:
                 raise malformed(self.path, line, f"two columns are called {self.titles[name]!r}; rename one")
-        return {name: found.index(key) for name, key in self.keys.items() if key in found}
+        return {name: found.index(key) for name, key in keys.items() if key in found}
 
     def not_found(self) -> SourceError:
         missing = self._missing(self._nearest)
@@ -71,12 +73,18 @@ class Header:
             return SourceError(f"{self.path} is empty: it needs a header with {', '.join(self.required)}")
         return SourceError(
             f"{self.path} has no column called {wanted}; found {found}. Add a header row, "
-            f"or say which column to use with --column NAME=HEADER (--column {missing[0]}=...)"
+            f"or say which column to use with --column NAME=TITLE (--column {missing[0]}=...)"
         )
 
     def _missing(self, row: Iterable[str]) -> list[str]:
         found = set(map(title_key, row))
-        return [name for name in self.required if self.keys[name] not in found]
+        keys = self._keys_in(found)
+        return [name for name in self.required if keys[name] not in found]
+
+    def _keys_in(self, row: Iterable[str]) -> dict[str, str]:
+        """A command reads several tables, and the title that the user gave may be that of only one."""
+        found = set(map(title_key, row))
+        return {name: name if key not in found and name in found else key for name, key in self.keys.items()}
 
     def _likeness(self, row: Sequence[str]) -> tuple[int, bool, int]:
         filled = [cell for cell in row if cell.strip()]
