@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from wosr_kg.scoring.arrays import Floats, Ids, Mask, Offsets
 from wosr_kg.scoring.collection import Collection
-from wosr_kg.scoring.compiled import helper, kernel, signed
+from wosr_kg.scoring.compiled import helper, kernel, signed, unsigned
 from wosr_kg.scoring.hierarchy import Hierarchy, Weights
 
 _LEAST_JOINS_KEPT = 2048

@@ -122,7 +122,7 @@ def test_a_single_column_may_hold_commas_and_its_own_title(write):
         ("", "is empty"),
         (
             "# note\nid;concept\nr1;Cat\n",
-            r"no column called 'resource'; found 'id', 'concept'.*--column NAME=HEADER",
+            r"no column called 'resource'; found 'id', 'concept'.*--column NAME=TITLE",
         ),
         ("resource,concept,Concept\n", "line 1: two columns are called 'concept'"),
         (CLEAN + 'r3,"Oak\nr4,Fern\n', "line 4: a quote .* never closed"),
