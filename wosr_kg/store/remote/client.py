@@ -148,7 +148,7 @@ class Client:
         )
 
     def _exchange(self, url: str, template: Request, seconds: float, most_bytes: int) -> http.Response:
-        request = Request(url, template.data, dict(template.headers))
+        request = Request(url, template.data, dict(template.headers), method=template.get_method())
         if authorization := self._authorization(request):
             request.add_header("Authorization", authorization)
         try:

@@ -63,16 +63,6 @@ class Cache:
             raise OutputError(f"cannot use {self._path} as a cache: {error}") from error
 
 
-class _Client(Client):
-    """SPARQL needs only POST, so the store's client does not pass a request's method on. This one does."""
-
-    method: str | None = None
-
-    def _authorization(self, request: Request) -> str | None:
-        request.method = self.method or request.get_method()
-        return super()._authorization(request)
-
-
 class Remote:
     """Asks one server for JSON. `defaults` holds the rate and the budget that suit its kind."""
 
@@ -124,10 +114,11 @@ class Remote:
         """One request, retried if the server is busy, outside the cache and the budget."""
         time.sleep(max(0, self._last_sent + 1 / self._rate - time.monotonic()))
         headers = {"Accept": "application/json", "Content-Type": "application/json", "User-Agent": "wosr-kg"}
-        client = _Client(self._url + path, _TIMEOUT_SECONDS, self._credentials)
-        client.method = method
+        client = Client(self._url + path, _TIMEOUT_SECONDS, self._credentials)
         self._last_sent = time.monotonic()
-        response = client.deliver(Request(client.url, body, headers), _TIMEOUT_SECONDS, _MOST_BYTES)
+        response = client.deliver(
+            Request(client.url, body, headers, method=method), _TIMEOUT_SECONDS, _MOST_BYTES
+        )
         try:
             with response.body:
                 return read(json.load(response.body))
