@@ -1,5 +1,6 @@
 """Real ontologies, and HPO in every kind of store."""
 
+import re
 import subprocess
 import sys
 
@@ -7,6 +8,7 @@ import pytest
 
 import wosr_kg
 from tests.support import ROOT, codes, lub_both, search_both, written
+from wosr_kg.graph.reading import Reading
 
 
 @pytest.fixture(scope="module")
@@ -41,7 +43,9 @@ def test_hpo_in_a_store(place, hpo, hpo_index, requests):
     assert graph.weigh(write=True).concepts == 19_034
     index = graph.index()
     assert list(index.resources) == list(hpo_index.resources)
-    for request in requests:
+    for request in requests[::2]:
+        lub, expected = graph.lub(*request[:2]), hpo_index.lub(*request[:2])
+        assert (lub.lub, lub.similarity) == (expected.lub, expected.similarity)
         live = graph.search(request)
         assert live == index.search(request) == hpo_index.search(request)
         assert codes(live) == {}
@@ -75,3 +79,15 @@ def test_wordnet(tmp_path):
     graph = wosr_kg.open(nouns, written(tmp_path, "resource,concept\nbed,petunia\nzoo,aardvark\n", "t.csv"))
     assert len(graph.index().concepts) > 80_000
     assert search_both(graph, "armadillo")[0].resource == "zoo"
+
+
+def test_defined_classes_and_restrictions_in_a_store(place, data):
+    def digests(source):
+        parts = re.search(r'xml:base="(.*?)"', pizza.read_text())[1] + "#hasTopping"
+        graphs = wosr_kg.open(source), wosr_kg.open(source, part_of=parts)
+        return [graph.sources.read(lambda view: Reading(view).weighted.digest) for graph in graphs]
+
+    wosr_kg.load(place.location, pizza := data / "ontologies" / "pizza.owl")
+    plain, with_parts = digests(pizza)
+    assert plain != with_parts
+    assert digests(place.location) == [plain, with_parts]

@@ -117,7 +117,9 @@ def test_a_join_after_a_path_loses_no_rows(place):
     labels = [Triple(link.subject, NamedNode("urn:label"), Literal(link.subject.value)) for link in tree]
     place.store.write("urn:tree", tree, "")
     place.store.write("urn:labels", labels, "")
-    below = "VALUES (?top ?unused) { (<urn:0> 0) } ?c <urn:p>* ?top . ?c <urn:p> ?parent ; <urn:label> ?label"
+    # The form that wosr's queries have. Virtuoso may reorder a plain join, and then loses rows.
+    below = "VALUES (?top ?unused) { (<urn:0> 0) } ?c <urn:p>* ?top ."
+    below += " OPTIONAL { ?c <urn:p> ?parent ; <urn:label> ?label } FILTER(BOUND(?label))"
     assert (
         len(selected(place.store, Query("", f"SELECT DISTINCT ?c ?parent ?label WHERE {{ {below} }}")))
         == 1_999

@@ -44,9 +44,10 @@ class WeightPaths:
         return cls(reader.select)
 
     def lub(self, first: str, second: str) -> Bound:
-        asked = query("least-upper-bound").bind(first=[(sparql.iri(first), sparql.iri(second))])
+        asked = query("least-upper-bound").bind(first=sparql.column([first]), second=sparql.column([second]))
         for iri, weight, information in self._select(asked):
-            return Bound(iri, float(weight), float(information))
+            if weight:
+                return Bound(iri, float(weight), float(information))
         raise StoreChangedError("the stored weights changed while they were read")
 
     def upper_bounds(self, concepts: Iterable[str]) -> set[str]:
