@@ -48,13 +48,14 @@ class Live:
     def lub(self, first: str, second: str, chosen: Scoring) -> Lub:
         (a, b), notices = self._resolve([first, second])
         lub = self._paths.lub(a, b)
-        own = {row[0]: float(row[3]) for row in self._paths.weights_of({a, b})}
+        rows = list(self._paths.weights_of({a, b, lub}))
+        weight, own = ({row[0]: float(row[column]) for row in rows} for column in (2, 3))
         return Lub(
-            lub.iri,
-            self._concept_labels([lub.iri])[lub.iri],
-            lub.weight,
-            lub.information,
-            similarity=round(similarity(chosen.measure, lub.information, own[a], own[b], a == b), DECIMALS),
+            lub,
+            self._concept_labels([lub])[lub],
+            weight[lub],
+            own[lub],
+            similarity=round(similarity(chosen.measure, own[lub], own[a], own[b], a == b), DECIMALS),
             request=(a, b),
             weights=self.known.model,
             scoring=chosen.name,

@@ -4,7 +4,6 @@ import math
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import ExitStack
 from functools import partial
-from typing import NamedTuple
 
 from pyoxigraph import RdfFormat
 
@@ -18,12 +17,6 @@ from wosr_kg.store.embedded import MemoryStore
 from wosr_kg.store.protocol import Reader, Row, Select
 from wosr_kg.store.sparql import query
 from wosr_kg.vocabulary import OWL, WEIGHTS_GRAPH, WOSR
-
-
-class Bound(NamedTuple):
-    iri: str
-    weight: float
-    information: float
 
 
 class WeightPaths:
@@ -43,11 +36,11 @@ class WeightPaths:
         reader = ExitStack().enter_context(store.read())  # nothing writes to it, so the read need not end
         return cls(reader.select)
 
-    def lub(self, first: str, second: str) -> Bound:
-        asked = query("least-upper-bound").bind(first=sparql.column([first]), second=sparql.column([second]))
-        for iri, weight, information in self._select(asked):
-            if weight:
-                return Bound(iri, float(weight), float(information))
+    def lub(self, first: str, second: str) -> str:
+        asked = query("least-upper-bound").bind(first=[(sparql.iri(first), sparql.iri(second))])
+        for iri, rank in self._select(asked):
+            if rank:
+                return iri
         raise StoreChangedError("the stored weights changed while they were read")
 
     def upper_bounds(self, concepts: Iterable[str]) -> set[str]:
