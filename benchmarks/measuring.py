@@ -11,6 +11,12 @@ from time import perf_counter
 from typing import NamedTuple
 
 WOSR = [str(Path(sys.executable).with_name("wosr"))]
+_STARTER = """
+import resource, subprocess, sys, time
+start = time.perf_counter()
+subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, check=True)
+print(time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+"""
 
 
 class Row(NamedTuple):
@@ -37,14 +43,13 @@ def each(job: Callable[[list[str]], object], requests: Iterable[list[str]]) -> l
 
 
 def process(*command: object) -> tuple[float, float]:
-    """The wall seconds and the peak resident gigabytes of a command."""
-    start = perf_counter()
-    child = subprocess.Popen(list(map(str, command)), stdout=subprocess.DEVNULL)
-    _, status, usage = os.wait4(child.pid, 0)
-    child.returncode = os.waitstatus_to_exitcode(status)
-    if child.returncode:
-        raise subprocess.CalledProcessError(child.returncode, command)
-    return perf_counter() - start, usage.ru_maxrss / 1e6
+    """The wall seconds and the peak resident gigabytes of a command.
+
+    A small process starts it, because a child's peak starts at the size of its parent.
+    """
+    report = subprocess.check_output([sys.executable, "-S", "-c", _STARTER, *map(str, command)])
+    seconds, kilobytes = map(float, report.split())
+    return seconds, kilobytes / 1e6
 
 
 def side_by_side(ours: list[object], theirs: list[object], runs: int = 9) -> tuple[float, float]:
