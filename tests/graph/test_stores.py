@@ -7,6 +7,7 @@ from tests.oracle import World, ranking
 from tests.servers import oxigraph_server
 from tests.support import EX, LIFE, PETS, codes, lub_both, search_both, short, turtle, written
 from wosr_kg import SourceError, StoreChangedError, StoreError, UsageError
+from wosr_kg.graph import paths
 from wosr_kg.graph.annotations import Annotations
 from wosr_kg.graph.reading import Reading
 from wosr_kg.store.sparql import Query
@@ -225,3 +226,12 @@ def test_a_loaded_table_is_not_guessed_at(tmp_path):
     wosr_kg.load(store, ontology)
     assert codes(wosr_kg.load(store, table)[0]) == {"unknown-annotation": 1}
     assert short(search_both(wosr_kg.open(store), "Dog")) == [("a", 0.5)]
+
+
+def test_rows_that_a_path_loses_are_noticed(tmp_path, monkeypatch):
+    graph, select = wosr_kg.open(turtle(tmp_path, LIFE + PETS)), paths.select_with
+    monkeypatch.setattr(paths, "select_with", lambda *asked: list(select(*asked))[:0])
+    monkeypatch.setattr(paths.WeightPaths, "lub", lambda *asked: EX + "Cat")
+    for ask in (lambda: graph.search("Cat"), lambda: graph.lub("Cat", "Dog")):
+        with pytest.raises(StoreError, match="lost rows"):
+            ask()

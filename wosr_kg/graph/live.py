@@ -6,11 +6,13 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from wosr_kg import progress
-from wosr_kg.errors import ConceptError
+from wosr_kg.errors import ConceptError, StoreChangedError
 from wosr_kg.graph.annotations import cell_meanings
 from wosr_kg.graph.answers import Explainer, ranked_hits
+from wosr_kg.graph.fragment import Fragment
 from wosr_kg.graph.labels import PREFERRED, Labels
 from wosr_kg.graph.lexicon import Lexicon, sieve, spellings
+from wosr_kg.graph.links import closure
 from wosr_kg.graph.pairs import Pairs
 from wosr_kg.graph.paths import WeightPaths
 from wosr_kg.graph.reading import Reading
@@ -48,8 +50,12 @@ class Live:
     def lub(self, first: str, second: str, chosen: Scoring) -> Lub:
         (a, b), notices = self._resolve([first, second])
         lub = self._paths.lub(a, b)
-        rows = list(self._paths.weights_of({a, b, lub}))
-        weight, own = ({row[0]: float(row[column]) for row in rows} for column in (2, 3))
+        fragment = Fragment(self._paths, [a, b])
+        weight, own, rank = (
+            dict(zip(fragment.iris, values.tolist(), strict=True)) for values in fragment.weights[:3]
+        )
+        if lub != max(closure(fragment.parents, [a]) & closure(fragment.parents, [b]), key=rank.__getitem__):
+            raise StoreChangedError("the store lost rows of a property path; ask an index or a directory")
         return Lub(
             lub,
             self._concept_labels([lub])[lub],

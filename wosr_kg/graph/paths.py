@@ -49,7 +49,10 @@ class WeightPaths:
     def below(self, limits: Mapping[str, float]) -> set[str]:
         """What is at or below each bound, and has no more IC than its limit."""
         rows = ((sparql.iri(bound), sparql.double(limit)) for bound, limit in limits.items())
-        return {row[0] for row in select_with(self._select, query("concepts-below"), "bound", rows)}
+        found = {row[0] for row in select_with(self._select, query("concepts-below"), "bound", rows)}
+        if not found >= limits.keys():  # each bound is within its own limit
+            raise StoreChangedError("the store lost rows of a property path; search an index or a directory")
+        return found
 
     def weights_of(self, concepts: Iterable[str]) -> Iterator[Row]:
         """Rows of concept, parent, weight, IC and rank."""
@@ -68,16 +71,15 @@ class WeightPaths:
 
     def add_up_to(self, totals: Mapping[str, float]) -> bool:
         """Whether the triples are still all there, as they were written."""
-        rows = self._select(query("weight-totals"))
-        found = {link.removeprefix(WOSR): (int(count), total) for link, count, total in rows}
-
-        def is_whole(name: str) -> bool:
-            count, total = found.get(name, (0, ""))
-            is_close = bool(total) and math.isclose(float(total), totals[name], rel_tol=1e-10)
-            return count == totals["concepts"] and is_close
-
-        edges, _ = found.get("parent", (0, ""))
-        return edges == totals["parent"] and is_whole("weight") and is_whole("informationContent")
+        for name in ("weight", "informationContent", "parent"):
+            is_number = name != "parent"
+            tokens = {"wosr:weight": sparql.iri(WOSR + name)}
+            tokens |= {} if is_number else {"SUM(?value)": sparql.Term("COUNT(?value)")}
+            ((count, total),) = self._select(query("weight-totals").bind(tokens))
+            is_whole = int(count) == totals["concepts" if is_number else name]
+            if not (is_whole and math.isclose(float(total or "nan"), totals[name], rel_tol=1e-10)):
+                return False
+        return True
 
 
 def _meanings(rows: Iterable[Row]) -> dict[str, Meaning]:
