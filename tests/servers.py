@@ -28,6 +28,7 @@ TempStorage = TempDatabase
 DatabaseFile = virtuoso-temp.db
 TransactionFile = virtuoso-temp.trx
 [Parameters]
+ThreadsPerQuery = 1
 ServerPort = 127.0.0.1:{sql_port}
 DisableUnixSocket = 1
 NumberOfBuffers = 40000
@@ -160,12 +161,16 @@ def oxigraph():
         yield server
 
 
-@pytest.fixture(scope="session")
-def virtuoso():
+def virtuoso_if_installed():
     if not shutil.which("virtuoso-t"):
         pytest.skip("Virtuoso is not installed (Debian: virtuoso-opensource-7-bin)")
     with virtuoso_server() as server:
         yield server
+
+
+@pytest.fixture(scope="session")
+def virtuoso():
+    yield from virtuoso_if_installed()
 
 
 @pytest.fixture(params=["directory", "oxigraph", "virtuoso"])

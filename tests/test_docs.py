@@ -15,7 +15,7 @@ from threading import Thread
 import pyoxigraph
 import pytest
 
-from tests.servers import free_port
+from tests.servers import free_port, virtuoso_if_installed
 from tests.service.running import chromium
 from tests.store.files.conftest import xlsx  # noqa: F401 (a fixture)
 from tests.support import ROOT
@@ -150,3 +150,9 @@ def test_links(page):
         if anchor:
             headings = re.findall(r"(?m)^#+ (.*)", linked.read_text())
             assert anchor in [re.sub(r"[^\w -]", "", title).lower().replace(" ", "-") for title in headings]
+
+
+@pytest.fixture
+def virtuoso():
+    """A server of its own: one that many tests have filled and emptied can stall on a grouped query."""
+    yield from virtuoso_if_installed()
