@@ -20,9 +20,9 @@ from wosr_kg.evaluation import statistics
 from wosr_kg.evaluation.cases import Case, Cases
 from wosr_kg.evaluation.comparison import grouped
 from wosr_kg.evaluation.judgements import ratings_in
-from wosr_kg.index.ranking import Found
 from wosr_kg.scoring.arrays import Floats
 from wosr_kg.scoring.likelihood import LikelihoodMatcher, Parameters
+from wosr_kg.search.index.ranking import Found
 
 LADDERS = {  # a fit starts from the middle of each
     "trust": (30.0, 100.0, 300.0, 1000.0, 3000.0),

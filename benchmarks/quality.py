@@ -21,8 +21,8 @@ from wosr_kg.cli.display import Display
 from wosr_kg.evaluation.cases import Cases
 from wosr_kg.evaluation.judgements import ratings_in
 from wosr_kg.evaluation.models import Model
+from wosr_kg.files.table_rows import read_rows
 from wosr_kg.scoring.arrays import Floats
-from wosr_kg.store.files.tables import read_rows
 
 MODELS = (
     *(

@@ -16,7 +16,7 @@ from benchmarks.measuring import WOSR, Row, duration, each, process, side_by_sid
 from benchmarks.peers import HPO, Semsimian, hpo3, patients
 from wosr_kg.scoring.measures import MEASURES
 from wosr_kg.scoring.scores import DIVISORS, SCORES
-from wosr_kg.store.remote.answers import Answers
+from wosr_kg.store.remote.paging import Answers
 
 SOURCES = [part for path in HPO for part in ("-s", path)]
 _COLD_PEER = """

@@ -14,7 +14,7 @@ from rapidfuzz import fuzz, process
 
 import wosr_kg
 from wosr_kg import terms
-from wosr_kg.formats.tables import aligned
+from wosr_kg.output.tables import aligned
 from wosr_kg.store.sparql import iri, string
 from wosr_kg.store.turtle import HEADER
 from wosr_kg.terms import evaluation, reports

@@ -15,9 +15,9 @@ from threading import Thread
 import pyoxigraph
 import pytest
 
+from tests.files.conftest import xlsx  # noqa: F401 (a fixture)
 from tests.servers import free_port, virtuoso_if_installed
 from tests.service.running import chromium
-from tests.store.files.conftest import xlsx  # noqa: F401 (a fixture)
 from tests.support import ROOT
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]

@@ -22,15 +22,15 @@ from wosr_kg.errors import (
     UsageError,
     WosrError,
 )
-from wosr_kg.model import Answer, Hit, Lub, Match, Notice, Report, Request, Results
+from wosr_kg.records import Answer, Hit, Lub, Match, Notice, Report, Request, Results
 
 if TYPE_CHECKING:
     from wosr_kg.api.checking import check
     from wosr_kg.api.graph import Graph
+    from wosr_kg.api.index import Index
     from wosr_kg.api.opening import drop, load, open
     from wosr_kg.evaluation.comparison import evaluate
     from wosr_kg.evaluation.results import Evaluation
-    from wosr_kg.index.search import Index
 
 __all__ = [
     "AmbiguousConceptError",
@@ -65,7 +65,7 @@ __all__ = [
 # These bring NumPy with them, so they are imported when they are first used.
 _LAZY = {
     "Graph": "api.graph",
-    "Index": "index.search",
+    "Index": "api.index",
     "drop": "api.opening",
     "load": "api.opening",
     "open": "api.opening",

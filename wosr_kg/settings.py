@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, fields
 from typing import Any, NamedTuple
 
 from wosr_kg.errors import UsageError, choose
-from wosr_kg.model import Cut, Names, SearchOptions, Top
+from wosr_kg.records import Cut, Names, SearchOptions, Top
 from wosr_kg.scoring.scores import Scoring, scoring
 from wosr_kg.vocabulary import DEFAULT_BASE
 

@@ -7,7 +7,7 @@ import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
 from tests.service.running import EX
-from wosr_kg.model import SearchOptions
+from wosr_kg.records import SearchOptions
 from wosr_kg.scoring.scores import SCORES
 
 PAPER = ["OuterW", "Cotton", "Dblue", "CHN"]

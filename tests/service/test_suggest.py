@@ -3,7 +3,7 @@ import random
 import pytest
 
 import wosr_kg
-from wosr_kg.index.suggest import Suggester, words_of
+from wosr_kg.names.suggest import Suggester, words_of
 
 LABELS = ["Heart", "Heartburn", "Small heart", "Heart murmur", "Café au lait spot", "Head", "心臓"]
 

@@ -12,7 +12,7 @@ from tests.servers import free_port
 from tests.store.proxy import proxy
 from tests.store.samples import LINKS, chain, insert, links, selected
 from wosr_kg.errors import LimitError, StoreChangedError, StoreError, UsageError
-from wosr_kg.store.remote import RemoteStore, answers, client
+from wosr_kg.store.remote import RemoteStore, client, paging
 from wosr_kg.store.sparql import Query
 
 NAMES = [f"é{number}" for number in range(41)]
@@ -96,7 +96,7 @@ def test_a_spoiled_answer_is_refused(filled, pauses, fault):
     ids=["cut in the last row", "error after 200", "login page"],
 )
 def test_a_spoiled_page_is_refused(filled, monkeypatch, spoil):
-    monkeypatch.setattr(answers, "FIRST_ROWS", 10)
+    monkeypatch.setattr(paging, "FIRST_ROWS", 10)
 
     def behaviour(call):
         status, body = call.forward()
@@ -131,7 +131,7 @@ def test_a_cap_below_the_querys_own_limit_is_paged_past(filled):
 
 
 def test_a_long_answer_from_an_uncapped_server_takes_one_page(filled, monkeypatch):
-    monkeypatch.setattr(answers, "FIRST_ROWS", 10)
+    monkeypatch.setattr(paging, "FIRST_ROWS", 10)
     with proxy(filled) as server:
         assert selected(RemoteStore(server.url), LINKS) == links(NAMES)
         assert sum("OFFSET" in call.query for call in server.calls) == 1
@@ -163,13 +163,13 @@ def test_virtuoso_pages_a_path_query(place, monkeypatch, overlapping):
     place.update(insert(names, "urn:g"))
     starts = " ".join(f"(<urn:{name}> 0)" for name in names)
     below = Query("", f"SELECT DISTINCT ?s ?o WHERE {{ VALUES (?s ?unused) {{ {starts} }} ?s <urn:p>+ ?o }}")
-    verdicts, all_differ = [], answers._all_differ
+    verdicts, all_differ = [], paging._all_differ
 
     def judged(hashes):
         verdicts.append(all_differ(hashes))
         return not overlapping
 
-    monkeypatch.setattr(answers, "_all_differ", judged)
+    monkeypatch.setattr(paging, "_all_differ", judged)
     assert selected(place.store, below) == {(f"urn:{s}", f"urn:{o}") for s, o in combinations(names, 2)}
     assert verdicts == [True]
 

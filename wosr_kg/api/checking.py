@@ -5,16 +5,17 @@ from dataclasses import asdict
 from typing import Any
 
 from wosr_kg.api.graph import Graph
+from wosr_kg.api.index import Index
+from wosr_kg.concepts.stored_weights import StoredWeights
 from wosr_kg.errors import SourceError
-from wosr_kg.graph.paths import WeightPaths
-from wosr_kg.graph.reading import Reading
-from wosr_kg.graph.sources import Sources, View
-from wosr_kg.graph.terms import DEFAULT_VIA
-from wosr_kg.index.search import Index
-from wosr_kg.model import Finding, Notice, Report
+from wosr_kg.records import Finding, Notice, Report
 from wosr_kg.scoring.collection import Collection
 from wosr_kg.scoring.hierarchy import Hierarchy
 from wosr_kg.scoring.weights import READS_ANNOTATIONS
+from wosr_kg.sources.knowledge_base import KnowledgeBase
+from wosr_kg.sources.sources import Sources
+from wosr_kg.store.dataset import Dataset
+from wosr_kg.store.prefixes import DEFAULT_VIA
 
 # A problem changes or loses answers. A warning is worth knowing, and does not fail the check.
 PROBLEMS = {
@@ -45,7 +46,7 @@ def check(opened: Graph | Index) -> Report:
 def _check_sources(sources: Sources) -> Report:
     cap = getattr(sources.store, "probe_row_cap", lambda: None)()
     capped = [Notice("capped-endpoint", f"the endpoint cuts answers at {cap:,} rows")] if cap else []
-    return sources.read(lambda view: _check(view, capped))
+    return sources.read(lambda dataset: _check(dataset, capped))
 
 
 def _check_index(index: Index) -> Report:
@@ -63,9 +64,9 @@ def _check_index(index: Index) -> Report:
     )
 
 
-def _check(view: View, found: list[Notice]) -> Report:
-    reading = Reading(view)
-    concepts, annotated = reading.concepts, reading.annotated
+def _check(dataset: Dataset, found: list[Notice]) -> Report:
+    knowledge = KnowledgeBase(dataset)
+    concepts, annotated = knowledge.concepts, knowledge.annotated
     cycles = (" = ".join(members[:4]) for members in concepts.cycles)
     notices = [
         *Notice.about("cycle", "cycles were each read as one concept", cycles),
@@ -73,37 +74,38 @@ def _check(view: View, found: list[Notice]) -> Report:
         *found,
     ]
     if not annotated.resources:
-        notices.append(Notice("no-annotations", str(reading.annotations.none_found(concepts.meanings, ()))))
+        notices.append(Notice("no-annotations", str(knowledge.annotations.none_found(concepts.meanings, ()))))
     try:
-        model: str | None = reading.weighted.model
-        notices += reading.notices(damaged=_damaged(reading))
+        model: str | None = knowledge.weighted.model
+        notices += knowledge.notices(damaged=_damaged(knowledge))
     except SourceError as error:
         model = None
-        notices += [*view.files.notices, *concepts.notices]
-        if reading.recipe.weights not in READS_ANNOTATIONS:  # those fail only for want of annotations
+        notices += [*dataset.files.notices, *concepts.notices]
+        if knowledge.recipe.weights not in READS_ANNOTATIONS:  # those fail only for want of annotations
             notices.append(Notice("invalid-weight", str(error)))
 
     stale = any(notice.code == "stale-weights" for notice in notices)
-    used = [via for via in view.settings.via or DEFAULT_VIA if reading.annotations.any_by(via)]
+    used = [via for via in dataset.settings.via or DEFAULT_VIA if knowledge.annotations.any_by(via)]
     return Report(
-        **_sizes(concepts.hierarchy, annotated.collection, concepts.iris, reading.lexicon.labels),
+        **_sizes(concepts.hierarchy, annotated.collection, concepts.iris, knowledge.lexicon.labels),
         properties={
             "hierarchy": [
-                view.files.prefixes.shorten(link) for link in (*concepts.properties, *reading.recipe.part_of)
+                dataset.files.prefixes.shorten(link)
+                for link in (*concepts.properties, *knowledge.recipe.part_of)
             ],
-            "annotations": used + [table.path.name for table in view.files.tables],
+            "annotations": used + [table.path.name for table in dataset.files.tables],
         },
         weights=model,
-        stored_weights="stale" if stale else "fresh" if model and reading.recorded_as_asked() else "none",
-        as_of=view.as_of,
+        stored_weights="stale" if stale else "fresh" if model and knowledge.recorded_as_asked() else "none",
+        as_of=dataset.as_of,
         **_findings(notices),
     )
 
 
-def _damaged(reading: Reading) -> bool:
-    if not (reading.recorded and reading.in_store):
+def _damaged(knowledge: KnowledgeBase) -> bool:
+    if not (knowledge.recorded and knowledge.in_store):
         return False
-    return not WeightPaths.stored(reading.view.readers[-1]).add_up_to(reading.recorded.totals)
+    return not StoredWeights.stored(knowledge.dataset.readers[-1]).add_up_to(knowledge.recorded.totals)
 
 
 def _sizes(

@@ -5,16 +5,17 @@ from os import PathLike
 from pathlib import Path
 from typing import Self, TypeVar, Unpack
 
+from wosr_kg.api.index import Index
 from wosr_kg.api.linking import write_answers
+from wosr_kg.api.weighing import WeightsSummary, weigh_into_file, weigh_into_store
 from wosr_kg.errors import UsageError
-from wosr_kg.graph.live import Known, Live
-from wosr_kg.graph.reading import Reading
-from wosr_kg.graph.sources import Sources, View
-from wosr_kg.graph.weighing import Weighed, weigh_into_file, weigh_into_store
-from wosr_kg.index.search import Index
-from wosr_kg.index.snapshot import Snapshot
-from wosr_kg.model import Answer, Lub, Names, Request, Results, SearchOptions
+from wosr_kg.records import Answer, Lub, Names, Request, Results, SearchOptions
 from wosr_kg.scoring.scores import scoring
+from wosr_kg.search.index.snapshot import Snapshot
+from wosr_kg.search.live.live_search import CurrentWeights, LiveSearch
+from wosr_kg.sources.knowledge_base import KnowledgeBase
+from wosr_kg.sources.sources import Sources
+from wosr_kg.store.dataset import Dataset
 
 T = TypeVar("T")
 
@@ -27,7 +28,7 @@ class Graph:
 
     def __init__(self, sources: Sources) -> None:
         self.sources, self.settings = sources, sources.settings
-        self._known: Known | None = None
+        self._known: CurrentWeights | None = None
         self._indexed: tuple[object, Index] | None = None
 
     def __enter__(self) -> Self:
@@ -59,19 +60,19 @@ class Graph:
     def index(self) -> Index:
         """A snapshot of the sources. It is the last one again if they are known not to have changed."""
 
-        def snapshot(view: View) -> tuple[object, Index]:
-            if view.version is not None and self._indexed and self._indexed[0] == view.version:
+        def snapshot(dataset: Dataset) -> tuple[object, Index]:
+            if dataset.version is not None and self._indexed and self._indexed[0] == dataset.version:
                 return self._indexed
-            reading = Reading(view)
-            reading.require_annotations()
-            return view.version, Index(Snapshot.of(reading), self.settings, self.sources.paths)
+            knowledge = KnowledgeBase(dataset)
+            knowledge.require_annotations()
+            return dataset.version, Index(Snapshot.of(knowledge), self.settings, self.sources.paths)
 
         self._indexed = self.sources.read(snapshot)
         return self._indexed[1]
 
     def weigh(
         self, output: str | PathLike[str] | None = None, *, merge: bool = False, write: bool = False
-    ) -> Weighed:
+    ) -> WeightsSummary:
         """Keep the weights in an OWL file (`merge`: with the ontology), or `write` them into the store."""
         if write == (output is not None) or (merge and write):
             raise UsageError(
@@ -85,9 +86,9 @@ class Graph:
         """Keep the answers of `match` or `match_all` in a graph of the store, and count its triples."""
         return write_answers(self.sources, answers, graph, explain=explain)
 
-    def _live(self, question: Callable[[Live], T]) -> T:
-        def ask(view: View) -> tuple[Known, T]:
-            live = Live(view, self._known)
+    def _live(self, question: Callable[[LiveSearch], T]) -> T:
+        def ask(dataset: Dataset) -> tuple[CurrentWeights, T]:
+            live = LiveSearch(dataset, self._known)
             return live.known, question(live)
 
         self._known, answer = self.sources.read(ask)

@@ -3,10 +3,10 @@
 from collections.abc import Iterable
 
 from wosr_kg.errors import StoreError, UsageError
-from wosr_kg.formats.answers import answers_as
-from wosr_kg.graph.sources import Sources
-from wosr_kg.graph.terms import Prefixes
-from wosr_kg.model import Answer, now
+from wosr_kg.output.formats import answers_as
+from wosr_kg.records import Answer, now
+from wosr_kg.sources.sources import Sources
+from wosr_kg.store.prefixes import Prefixes
 from wosr_kg.store.turtle import triples_in
 from wosr_kg.vocabulary import WEIGHTS_GRAPH
 

@@ -4,17 +4,17 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from wosr_kg.api.index import Index
+from wosr_kg.concepts.statements import WeightOptions
 from wosr_kg.errors import UsageError
-from wosr_kg.graph.statements import Recipe
-from wosr_kg.graph.terms import Prefixes
-from wosr_kg.index import file
-from wosr_kg.index.search import Index
+from wosr_kg.search.index import file
 from wosr_kg.settings import Settings
+from wosr_kg.store.prefixes import Prefixes
 from wosr_kg.vocabulary import DEFAULT_BASE
 
 if TYPE_CHECKING:
     from wosr_kg.api.graph import Graph
-    from wosr_kg.graph.loading import Loaded
+    from wosr_kg.api.loading import LoadedGraph
 
 
 def open(*sources: object, **options: Any) -> "Graph | Index":
@@ -29,7 +29,7 @@ def open(*sources: object, **options: Any) -> "Graph | Index":
     saved = file.saved_among(sources)
     if not saved:
         from wosr_kg.api.graph import Graph
-        from wosr_kg.graph.sources import Sources
+        from wosr_kg.sources.sources import Sources
 
         return Graph(Sources(sources, settings))
     index = Index(file.load(saved), settings, [saved])
@@ -39,16 +39,16 @@ def open(*sources: object, **options: Any) -> "Graph | Index":
 
 def load(
     store: str | PathLike[str], *files: object, into: str | None = None, replace: bool = False, **options: Any
-) -> "list[Loaded]":
+) -> "list[LoadedGraph]":
     """Put files and tables into a store: each in its own graph, or all `into` one."""
-    from wosr_kg.graph import loading
+    from wosr_kg.api import loading
 
     return loading.load(_location(store), files, Settings.of(**options), into, replace)
 
 
 def drop(store: str | PathLike[str], graph: str, **options: Any) -> str:
     """Remove a graph that wosr wrote, named by its IRI, by its file, or as "weights". Gives its IRI."""
-    from wosr_kg.graph.sources import open_store
+    from wosr_kg.sources.sources import open_store
 
     settings = Settings.of(**options)
     iri = Prefixes(settings.prefix).graph(graph)
@@ -64,7 +64,7 @@ def _refuse_conflicts(index: Index, path: Path) -> None:
     """An index cannot be read in another way than it was made."""
     settings, prefixes, about = index.settings, index.prefixes, index.snapshot.about
     roots = sorted({index.concepts[root] for root in index.numbers.concepts(settings.root)})
-    asked: dict[str, Any] = vars(Recipe.of(settings, prefixes)) | {
+    asked: dict[str, Any] = vars(WeightOptions.of(settings, prefixes)) | {
         "root": roots,
         "graph": sorted(set(map(prefixes.graph, settings.graph))),
         "via": [found.term for found in prefixes.annotation_paths(settings.via)] if settings.via else [],

@@ -7,17 +7,18 @@ from typing import Any
 
 from wosr_kg.api import opening
 from wosr_kg.api.graph import Graph
+from wosr_kg.api.index import Index
+from wosr_kg.concepts.statements import checksum
 from wosr_kg.disk import file_stamp
 from wosr_kg.errors import SourceError
-from wosr_kg.graph.labels import label_queries
-from wosr_kg.graph.reading import Reading
-from wosr_kg.graph.sources import Sources, View, is_url
-from wosr_kg.graph.statements import checksum
-from wosr_kg.index import file
-from wosr_kg.index.search import Index
+from wosr_kg.files.imports import CATALOG_NAME
+from wosr_kg.names.labels import label_queries
+from wosr_kg.search.index import file
 from wosr_kg.settings import Settings
+from wosr_kg.sources.knowledge_base import KnowledgeBase
+from wosr_kg.sources.sources import Sources, is_url
 from wosr_kg.store import directory
-from wosr_kg.store.files.imports import CATALOG_NAME
+from wosr_kg.store.dataset import Dataset
 from wosr_kg.store.sparql import Query, query
 
 
@@ -38,9 +39,9 @@ class Watch:
         summed = Sources([self.endpoint], self.settings).read(self._summed)
         return summed and (stamps, summed)
 
-    def _summed(self, view: View) -> Hashable | None:
-        sums = checksum(view, self.queries)
-        written = view.stored.written if view.stored else {}
+    def _summed(self, dataset: Dataset) -> Hashable | None:
+        sums = checksum(dataset, self.queries)
+        written = dataset.stored.written if dataset.stored else {}
         return None if sums is None else (sums, tuple(sorted(written.items())))
 
 
@@ -52,30 +53,30 @@ def watched_index(sources: Sequence[str], options: Mapping[str, Any]) -> tuple[I
         return opening.open(*sources, **options).index(), watch, state
     graph = opening.open(*sources, **options)
     assert isinstance(graph, Graph)
-    watch = graph.sources.read(lambda view: _watch(sources, graph.sources.paths, view))
+    watch = graph.sources.read(lambda dataset: _watch(sources, graph.sources.paths, dataset))
     state = watch.state()
     return graph.index(), watch, state
 
 
-def _watch(sources: Sequence[str], files: Sequence[Path], view: View) -> Watch:
+def _watch(sources: Sequence[str], files: Sequence[Path], dataset: Dataset) -> Watch:
     folders = [Path(source) for source in sources if not is_url(source) and Path(source).is_dir()]
     catalogs = sorted({path.resolve().parent / CATALOG_NAME for path in files})  # they need not exist yet
     paths = [*files, *catalogs, *folders]
     endpoint = next(filter(is_url, sources), None)
-    if endpoint is None or view.stored is None:
+    if endpoint is None or dataset.stored is None:
         return Watch(paths)
-    reading = Reading(view)
+    knowledge = KnowledgeBase(dataset)
     queries = [
-        *reading.recipe.queries().values(),
-        *reading.annotations.queries(),
+        *knowledge.recipe.queries().values(),
+        *knowledge.annotations.queries(),
         query("frequencies"),
         query("types"),
         *label_queries(),
         query("weighting"),
     ]
-    named = reading.settings["graph"]  # some of these may be the files' graphs
-    stored = tuple(sorted(set(named) & set(view.stored.graphs()))) if named else ()
-    return Watch(paths, endpoint, replace(view.settings, graph=stored), queries)
+    named = knowledge.settings["graph"]  # some of these may be the files' graphs
+    stored = tuple(sorted(set(named) & set(dataset.stored.graphs()))) if named else ()
+    return Watch(paths, endpoint, replace(dataset.settings, graph=stored), queries)
 
 
 def _stamp(path: Path) -> Hashable:

@@ -9,7 +9,7 @@ from typing import Annotated
 import typer
 
 from wosr_kg import progress
-from wosr_kg.cli import evaluate, keep, match, search, serve, terms
+from wosr_kg.cli import administration, evaluate, match, search, serve, terms
 from wosr_kg.cli.display import Display, complain
 from wosr_kg.errors import UsageError, WosrError
 
@@ -26,11 +26,11 @@ for command in (
     search.lub,
     match.match,
     evaluate.evaluate,
-    keep.check,
-    keep.index,
-    keep.weigh,
-    keep.load,
-    keep.drop,
+    administration.check,
+    administration.index,
+    administration.weigh,
+    administration.load,
+    administration.drop,
     serve.serve,
 ):
     app.command()(command)

@@ -8,9 +8,9 @@ from dataclasses import dataclass
 from time import monotonic
 from typing import TYPE_CHECKING, Self
 
-from wosr_kg.formats.tables import printable
-from wosr_kg.model import Notice
+from wosr_kg.output.tables import printable
 from wosr_kg.progress import Advance
+from wosr_kg.records import Notice
 
 if TYPE_CHECKING:
     from rich.progress import Progress, TaskID

@@ -7,11 +7,11 @@ from typing import Annotated, Literal
 import typer
 
 import wosr_kg
-from wosr_kg.cli.config import DEFAULT, update_config
 from wosr_kg.cli.display import complain, tell
-from wosr_kg.cli.options import SCORING, SOURCES, Given, taking
+from wosr_kg.cli.options import SCORING, SOURCES, CommandOptions, taking
+from wosr_kg.cli.settings_file import DEFAULT, update_config
 from wosr_kg.disk import refuse_overwriting
-from wosr_kg.model import DEFAULT_TOP
+from wosr_kg.records import DEFAULT_TOP
 
 _MODEL = (
     "Such as annotation-frequency/likelihood, or all. Repeatable; the others are tested against the first."
@@ -21,7 +21,7 @@ _METRICS = "What chooses the best: ndcg, mrr, hits, hits@1, map, precision, reca
 
 @taking(SOURCES, SCORING)
 def evaluate(
-    given: Given,
+    options: CommandOptions,
     context: typer.Context,
     requests: Annotated[
         Path, typer.Argument(metavar="REQUESTS", help="A table with the columns request and concept.")
@@ -60,8 +60,8 @@ def evaluate(
         from wosr_kg.evaluation.plot import format_of, save_plot
 
         format_of(plot)
-        refuse_overwriting(plot, [*given.sources, requests, judgements, absent])
-    opened = given.open()
+        refuse_overwriting(plot, [*options.sources, requests, judgements, absent])
+    opened = options.open()
     found = wosr_kg.evaluate(
         opened,
         requests,

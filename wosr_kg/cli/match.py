@@ -9,11 +9,11 @@ import typer
 
 import wosr_kg
 from wosr_kg.cli.display import complain, tell
-from wosr_kg.cli.options import CUT, REQUEST, SCORING, SOURCES, Explain, Given, taking
+from wosr_kg.cli.options import CUT, REQUEST, SCORING, SOURCES, CommandOptions, Explain, taking
 from wosr_kg.disk import refuse_overwriting, replacing
 from wosr_kg.errors import UsageError
-from wosr_kg.formats.answers import answers_as
-from wosr_kg.model import Answer, Notice
+from wosr_kg.output.formats import answers_as
+from wosr_kg.records import Answer, Notice
 
 Format = Literal["tsv", "csv", "jsonl", "json", "trec", "rdf"]
 _BY_ENDING = {
@@ -30,7 +30,7 @@ _MISLEADING = {".xlsx", ".xls", ".ods", ".parquet", ".nt", ".nq", ".rdf", ".owl"
 
 @taking(SOURCES, CUT, SCORING, REQUEST)
 def match(
-    given: Given,
+    options: CommandOptions,
     requests: Annotated[
         Path | None, typer.Argument(metavar="REQUESTS", help="A table with the columns request and concept.")
     ] = None,
@@ -58,15 +58,15 @@ def match(
     if into and (output or form):
         raise UsageError("--into writes to the store, so it takes no --output or --format")
     if output:
-        refuse_overwriting(output, [*given.sources, *(against or ()), requests])
+        refuse_overwriting(output, [*options.sources, *(against or ()), requests])
     chosen = form or _format_of(output)
-    opened = given.graph("--into") if into else given.open()
+    opened = options.graph("--into") if into else options.open()
     index = opened.index()
     tell(index.notices)
     if requests:
-        answers = index.match(requests, scheduler=scheduler, **given.search)
+        answers = index.match(requests, scheduler=scheduler, **options.search)
     else:
-        answers = index.match_all(*(against or ()), scheduler=scheduler, **given.search)
+        answers = index.match_all(*(against or ()), scheduler=scheduler, **options.search)
     tally = _Tally(requests, index.notices)
     answers = tally.watching(answers)
 

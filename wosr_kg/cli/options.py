@@ -10,10 +10,10 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 import wosr_kg
-from wosr_kg.cli.config import read_config
 from wosr_kg.cli.display import Display
+from wosr_kg.cli.settings_file import read_config
 from wosr_kg.errors import UsageError
-from wosr_kg.model import Request, SearchOptions
+from wosr_kg.records import Request, SearchOptions
 
 if TYPE_CHECKING:
     from wosr_kg import Graph, Index
@@ -117,7 +117,7 @@ Explain = Annotated[bool, typer.Option("--explain", help="Show each pairing, wit
 
 
 @dataclass(frozen=True)
-class Given:
+class CommandOptions:
     """The shared options of one command, once flags, environment and settings file are merged."""
 
     sources: list[str]
@@ -136,7 +136,7 @@ class Given:
 
 
 def taking(*groups: tuple[inspect.Parameter, ...]) -> Callable[[Command], Command]:
-    """Add groups of options to a command, which receives them as its first argument, a `Given`."""
+    """Add groups of options to a command, which receives them as its first argument, a `CommandOptions`."""
     shared = [parameter for group in (*groups, EVERYWHERE) for parameter in group]
 
     def decorate(command: Command) -> Command:
@@ -154,7 +154,7 @@ def taking(*groups: tuple[inspect.Parameter, ...]) -> Callable[[Command], Comman
     return decorate
 
 
-def _merged(config: dict[str, Any], flags: dict[str, Any]) -> Given:
+def _merged(config: dict[str, Any], flags: dict[str, Any]) -> CommandOptions:
     flags = {name: value for name, value in flags.items() if value not in (None, [])}
     for name in ("prefix", "column"):  # these add up, and the last of a name stands
         if name in flags and isinstance(config.get(name), dict):
@@ -169,4 +169,4 @@ def _merged(config: dict[str, Any], flags: dict[str, Any]) -> Given:
     search: Any = {
         name: values.pop(name) for name in ("top", "threshold", *Request._fields) if name in values
     }
-    return Given(values.pop("source", []), values, search)
+    return CommandOptions(values.pop("source", []), values, search)

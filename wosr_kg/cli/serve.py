@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from wosr_kg.cli.display import complain, tell
-from wosr_kg.cli.options import SCORING, SOURCES, Given, taking
+from wosr_kg.cli.options import SCORING, SOURCES, CommandOptions, taking
 from wosr_kg.errors import UsageError, needs_extra
 from wosr_kg.service.config import Config, Limits
 
@@ -28,7 +28,7 @@ _ACCESS, _LIMITS = "Access", "Limits of one request"
 
 @taking(SOURCES, SCORING)
 def serve(
-    given: Given,
+    options: CommandOptions,
     host: Annotated[str, _option("--host", "ADDRESS", "Where to listen.")] = Config.host,
     port: Annotated[int, _option("--port", "N", "0 takes any free port.", min=0, max=65535)] = Config.port,
     refresh: Annotated[
@@ -68,7 +68,7 @@ def serve(
 
     logging.basicConfig(format="wosr: %(message)s")
     logging.getLogger("wosr").setLevel(logging.INFO)
-    server.serve(given.sources, given.settings, config, _announce)
+    server.serve(options.sources, options.settings, config, _announce)
 
 
 def _token(file: Path | None) -> str | None:

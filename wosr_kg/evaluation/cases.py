@@ -7,15 +7,15 @@ from typing import NamedTuple
 
 import numpy as np
 
+from wosr_kg.api.index import Index
 from wosr_kg.errors import SourceError, UnknownResourceError, WosrError
 from wosr_kg.evaluation.judgements import Ratings
 from wosr_kg.evaluation.metrics import Ranking
-from wosr_kg.index.ranking import Job, Ranker
-from wosr_kg.index.requests import RequestRow, named_requests
-from wosr_kg.index.search import Index
-from wosr_kg.model import Answer, Cut, Notice, Request, Requests
+from wosr_kg.records import Answer, Cut, Notice, Request, Requests
 from wosr_kg.scoring.arrays import DECIMALS, Floats, Ids
 from wosr_kg.scoring.scores import Scoring
+from wosr_kg.search.index.ranking import Job, Ranker
+from wosr_kg.search.request_tables import RequestRow, named_requests
 
 
 class Case(NamedTuple):

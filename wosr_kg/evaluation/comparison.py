@@ -17,13 +17,13 @@ from wosr_kg.evaluation.metrics import Ranking
 from wosr_kg.evaluation.models import Model, models_for
 from wosr_kg.evaluation.results import Estimate, Evaluation, Outcome, Points
 from wosr_kg.evaluation.statistics import Correlation, Mean, Statistic
-from wosr_kg.index.ranking import Ranker
-from wosr_kg.model import DEFAULT_TOP, Cut, Names, Notice, Requests, listed
+from wosr_kg.records import DEFAULT_TOP, Cut, Names, Notice, Requests, listed
 from wosr_kg.scoring.arrays import Floats, Offsets
+from wosr_kg.search.index.ranking import Ranker
 
 if TYPE_CHECKING:
     from wosr_kg.api.graph import Graph
-    from wosr_kg.index.search import Index
+    from wosr_kg.api.index import Index
 
 AT_THRESHOLD = ("precision", "recall", "f")
 CORRELATIONS = ("pearson", "spearman")

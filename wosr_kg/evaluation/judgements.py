@@ -7,11 +7,11 @@ from numbers import Real
 from os import PathLike
 from pathlib import Path
 
+from wosr_kg.annotations.table import renamed_columns
 from wosr_kg.errors import SourceError, UsageError
-from wosr_kg.graph.tables import renamed_columns
+from wosr_kg.files.streams import malformed
+from wosr_kg.files.table_rows import is_workbook, open_text, parse_number, read_rows
 from wosr_kg.settings import Settings
-from wosr_kg.store.files.streams import malformed
-from wosr_kg.store.files.tables import is_workbook, open_text, parse_number, read_rows
 
 Ratings = Mapping[str, Mapping[str, float]]  # by request, then by resource
 Judgements = str | PathLike[str] | Ratings

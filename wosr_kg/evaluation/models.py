@@ -5,8 +5,8 @@ from contextlib import suppress
 from itertools import product
 from typing import NamedTuple
 
+from wosr_kg.api.index import Index
 from wosr_kg.errors import UsageError, choose
-from wosr_kg.index.search import Index
 from wosr_kg.scoring.measures import IDENTITY, MEASURES
 from wosr_kg.scoring.scores import DIVISORS, SCORES, Scoring, scoring
 from wosr_kg.scoring.weights import WEIGHTINGS

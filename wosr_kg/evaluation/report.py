@@ -5,8 +5,8 @@ from dataclasses import astuple
 
 from wosr_kg.evaluation.comparison import AT_THRESHOLD, CORRELATIONS
 from wosr_kg.evaluation.results import Estimate, Evaluation
-from wosr_kg.formats.answers import SEPARATORS, as_json
-from wosr_kg.formats.tables import Cell, aligned, delimited
+from wosr_kg.output.formats import SEPARATORS, as_json
+from wosr_kg.output.tables import Cell, aligned, delimited
 
 
 def evaluation_as(form: str, evaluation: Evaluation) -> str:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field
 from typing import Any, NamedTuple
 
-from wosr_kg.model import Answer, Notice
+from wosr_kg.records import Answer, Notice
 from wosr_kg.scoring.arrays import Floats
 
 

@@ -18,12 +18,12 @@ import numpy as np
 
 from wosr_kg.scoring.arrays import DECIMALS, Floats, Ids, Mask, Offsets
 from wosr_kg.scoring.collection import Collection
-from wosr_kg.scoring.compiled import helper, kernel, unsigned
 from wosr_kg.scoring.hierarchy import Hierarchy, Weights
+from wosr_kg.scoring.kernels.compiled import helper, kernel, unsigned
+from wosr_kg.scoring.kernels.ratios import Ratios, Strengths, bound_evidence, find_ratios, log_prior
+from wosr_kg.scoring.kernels.walks import find_lubs
 from wosr_kg.scoring.matcher import Pair
-from wosr_kg.scoring.ratios import Ratios, Strengths, bound_evidence, find_ratios, log_prior
 from wosr_kg.scoring.scores import Scoring
-from wosr_kg.scoring.walks import find_lubs
 
 LEAST_FREQUENCY = 0.01  # a feature that was never seen is rare, not impossible
 _STEP = 10.0**-DECIMALS

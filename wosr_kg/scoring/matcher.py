@@ -6,15 +6,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from wosr_kg.scoring import brackets
 from wosr_kg.scoring.arrays import DECIMALS, Floats, Ids, Mask
 from wosr_kg.scoring.assignment import linear_sum_assignment
 from wosr_kg.scoring.collection import Collection
-from wosr_kg.scoring.contenders import find_contenders
 from wosr_kg.scoring.hierarchy import Hierarchy, Weights
+from wosr_kg.scoring.kernels import brackets
+from wosr_kg.scoring.kernels.contenders import find_contenders
+from wosr_kg.scoring.kernels.walks import Lubs, count_at_or_below, find_lubs
 from wosr_kg.scoring.measures import Measure
 from wosr_kg.scoring.scores import Formula, Scoring
-from wosr_kg.scoring.walks import Lubs, count_at_or_below, find_lubs
 
 _CELLS_AT_ONCE = 1 << 22
 _REQUESTS_AT_ONCE = 64

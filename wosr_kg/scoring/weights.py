@@ -38,7 +38,7 @@ def annotation_frequency(evidence: Evidence) -> tuple[Floats, Floats]:
 
     A concept that annotates nothing counts half a resource, so that its IC is finite.
     """
-    from wosr_kg.scoring.walks import count_at_or_below
+    from wosr_kg.scoring.kernels.walks import count_at_or_below
 
     collection = evidence.collection()
     counts = count_at_or_below(evidence.hierarchy, collection.starts, collection.concept[collection.columns])
@@ -89,7 +89,7 @@ def _shares(hierarchy: Hierarchy, given: Mapping[int, float]) -> tuple[Floats, F
 
 def _subtree_sizes(hierarchy: Hierarchy) -> Offsets:
     """The implied top is not counted as a concept, so a sole root still weighs 1."""
-    from wosr_kg.scoring.walks import count_at_or_below
+    from wosr_kg.scoring.kernels.walks import count_at_or_below
 
     concepts = np.flatnonzero(hierarchy.depth).astype(np.int32)
     return np.maximum(count_at_or_below(hierarchy, np.arange(len(concepts) + 1), concepts), 1)

@@ -8,11 +8,11 @@ from fastapi import APIRouter, Query, Request, Response
 from prometheus_client import generate_latest
 
 from wosr_kg.errors import LimitError, UnknownConceptError, UnknownResourceError
-from wosr_kg.model import Lub
+from wosr_kg.records import Lub
 from wosr_kg.scoring.scores import SCORES
 from wosr_kg.service import schemas, searching
-from wosr_kg.service.edition import Edition
 from wosr_kg.service.replies import PROBLEM, Reply, problem_for
+from wosr_kg.service.served_index import ServedIndex
 from wosr_kg.service.state import response, service_of
 
 _PROBLEM = {
@@ -138,11 +138,11 @@ def _options(asked: schemas.Input) -> dict[str, Any]:
     return {name: value for name, value in given if name not in ("explain", "request", "requests")}
 
 
-def _dated(described: dict[str, Any], edition: Edition) -> Reply:
+def _dated(described: dict[str, Any], edition: ServedIndex) -> Reply:
     return Reply.of(described | {"as_of": edition.index.as_of})
 
 
-def _concept(name: str | None, offset: int, limit: int, edition: Edition) -> Reply:
+def _concept(name: str | None, offset: int, limit: int, edition: ServedIndex) -> Reply:
     try:
         number = edition.index.numbers.concepts([name])[0] if name else edition.index.snapshot.hierarchy.top
     except UnknownConceptError as error:
@@ -150,7 +150,7 @@ def _concept(name: str | None, offset: int, limit: int, edition: Edition) -> Rep
     return _dated(edition.browser.concept(number, offset, limit), edition)
 
 
-def _resource(name: str, edition: Edition) -> Reply:
+def _resource(name: str, edition: ServedIndex) -> Reply:
     try:
         return _dated(edition.browser.resource(edition.index.numbers.resource(name)), edition)
     except UnknownResourceError as error:

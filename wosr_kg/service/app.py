@@ -14,7 +14,7 @@ from starlette.types import ASGIApp
 from wosr_kg.errors import WosrError
 from wosr_kg.service import api, reconcile
 from wosr_kg.service.guard import Guard
-from wosr_kg.service.metrics import Measured, registry_for
+from wosr_kg.service.prometheus import Measured, registry_for
 from wosr_kg.service.replies import problem, problem_for
 from wosr_kg.service.sparql import protocol
 from wosr_kg.service.state import AS_OF, Service, response

@@ -9,11 +9,11 @@ from fastapi import APIRouter, Query, Request, Response
 from pydantic import BaseModel, Field, TypeAdapter, ValidationError
 from rapidfuzz import fuzz
 
-from wosr_kg.graph.lexicon import fold
-from wosr_kg.model import MAX_NAME_LENGTH, listed
-from wosr_kg.service.edition import Edition
+from wosr_kg.names.lexicon import fold
+from wosr_kg.records import MAX_NAME_LENGTH, listed
 from wosr_kg.service.guard import TOKEN_PARAMETER
 from wosr_kg.service.replies import Reply, RequestError
+from wosr_kg.service.served_index import ServedIndex
 from wosr_kg.service.state import parameters, response, service_of
 from wosr_kg.vocabulary import SKOS, WOSR
 
@@ -84,11 +84,11 @@ def _manifest(request: Request) -> dict[str, Any]:
     return manifest
 
 
-def _reconciled(cells: Mapping[str, Cell], edition: Edition) -> Reply:
+def _reconciled(cells: Mapping[str, Cell], edition: ServedIndex) -> Reply:
     return Reply.of({key: {"result": _candidates(cell, edition)} for key, cell in cells.items()})
 
 
-def _candidates(cell: Cell, edition: Edition) -> list[dict[str, Any]]:
+def _candidates(cell: Cell, edition: ServedIndex) -> list[dict[str, Any]]:
     """Only a name that stands for one concept is a match. The others are scored by their spelling."""
     suggester, lexicon, text = edition.suggester, edition.index.snapshot.lexicon, cell.query
     bounds = edition.index.numbers.concepts(set(listed(cell.type or ())) - {_ANY_CONCEPT["id"]})
@@ -111,7 +111,7 @@ def _candidates(cell: Cell, edition: Edition) -> list[dict[str, Any]]:
     ]
 
 
-def _entity(concept: int, edition: Edition) -> dict[str, Any]:
+def _entity(concept: int, edition: ServedIndex) -> dict[str, Any]:
     placed = edition.browser.placed(concept)
     under = {"description": f"under {placed['under']}"} if placed["under"] else {}
     return {"id": placed["iri"], "name": placed["label"]} | under

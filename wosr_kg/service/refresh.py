@@ -14,9 +14,9 @@ from weakref import WeakSet
 from wosr_kg import progress
 from wosr_kg.api.watching import watched_index
 from wosr_kg.errors import OutputError, SourceError, StoreError, UsageError, WosrError
-from wosr_kg.model import now
+from wosr_kg.records import now
 from wosr_kg.service.children import Child
-from wosr_kg.service.edition import Edition, write_edition
+from wosr_kg.service.served_index import ServedIndex, write_edition
 
 log = logging.getLogger("wosr")
 
@@ -115,7 +115,7 @@ class Refresher:
             if isinstance(built, WosrError):
                 raise built
             layout, watch, state = built
-            edition = Edition(os.dup(file.fileno()), layout)
+            edition = ServedIndex(os.dup(file.fileno()), layout)
         edition.warm()
         edition.suggester.suggest("a")
         edition.browser.concept(0)

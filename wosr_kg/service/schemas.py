@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from wosr_kg.model import MAX_NAME_LENGTH, MAX_REQUEST_CONCEPTS, Match, Notice
+from wosr_kg.records import MAX_NAME_LENGTH, MAX_REQUEST_CONCEPTS, Match, Notice
 from wosr_kg.scoring.measures import MEASURES
 from wosr_kg.scoring.scores import DIVISORS, SCORES
 from wosr_kg.service.refresh import SourceState

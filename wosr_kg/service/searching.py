@@ -3,12 +3,12 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from wosr_kg.api.index import Index
 from wosr_kg.errors import LimitError, WosrError
-from wosr_kg.index.search import Index
-from wosr_kg.model import MAX_REQUEST_CONCEPTS, Answer, Cut, Request, Results
+from wosr_kg.records import MAX_REQUEST_CONCEPTS, Answer, Cut, Request, Results
 from wosr_kg.service.config import Limits
-from wosr_kg.service.edition import Edition
 from wosr_kg.service.replies import Reply
+from wosr_kg.service.served_index import ServedIndex
 
 Options = Mapping[str, Any]  # `concept`, and the keywords of `Index.search`
 
@@ -42,7 +42,7 @@ def check_choices(index: Index, options: Options, limits: Limits) -> Cut:
     return cut._replace(top=cut.top and min(cut.top, limits.top))
 
 
-def is_light(edition: Edition, options: Options) -> bool:
+def is_light(edition: ServedIndex, options: Options) -> bool:
     """Whether the server can answer at once, sparing the trip to a worker."""
     concepts, top, snapshot = options.get("concept", ()), _cut(options).top, edition.index.snapshot
     return (
@@ -55,14 +55,16 @@ def is_light(edition: Edition, options: Options) -> bool:
     )
 
 
-def search(options: Options, explain: bool, limits: Limits, edition: Edition) -> Reply:
+def search(options: Options, explain: bool, limits: Limits, edition: ServedIndex) -> Reply:
     results = bounded_search(edition.index, options, limits)
     Budget(limits).spend(results, explain)
     results.label = edition.label
     return Reply.of(results.to_dict(matches=explain))
 
 
-def match(requests: Sequence[tuple[str, Options]], explain: bool, limits: Limits, edition: Edition) -> Reply:
+def match(
+    requests: Sequence[tuple[str, Options]], explain: bool, limits: Limits, edition: ServedIndex
+) -> Reply:
     """A bad request gets an error of its own, and the others are still answered."""
     budget, answers = Budget(limits), []
     for name, options in requests:
@@ -76,7 +78,7 @@ def match(requests: Sequence[tuple[str, Options]], explain: bool, limits: Limits
     return Reply.of({"answers": answers, "as_of": edition.index.as_of})
 
 
-def lub(first: str, second: str, measure: str | None, edition: Edition) -> Reply:
+def lub(first: str, second: str, measure: str | None, edition: ServedIndex) -> Reply:
     return Reply.of(edition.index.lub(first, second, measure=measure).to_dict())
 
 

@@ -7,9 +7,9 @@ from starlette.requests import Request
 from starlette.responses import Response
 
 from wosr_kg.service.config import Config
-from wosr_kg.service.edition import Edition
 from wosr_kg.service.refresh import Refresher
 from wosr_kg.service.replies import Reply, RequestError
+from wosr_kg.service.served_index import ServedIndex
 from wosr_kg.service.workers import Job, Workers, attempt
 
 AS_OF = "Wosr-As-Of"
@@ -23,10 +23,10 @@ class Service:
     workers: Workers
 
     @property
-    def edition(self) -> Edition:
+    def edition(self) -> ServedIndex:
         return self.refresher.edition
 
-    async def answer(self, job: Job, edition: Edition, *, light: bool = False) -> Response:
+    async def answer(self, job: Job, edition: ServedIndex, *, light: bool = False) -> Response:
         return response(attempt(job, edition) if light else await self.workers.run(job, edition), edition)
 
 
@@ -35,7 +35,7 @@ def service_of(request: Request) -> Service:
     return service
 
 
-def response(reply: Reply, edition: Edition | None = None) -> Response:
+def response(reply: Reply, edition: ServedIndex | None = None) -> Response:
     headers = {AS_OF: edition.index.as_of} if edition else {}
     if reply.status == 503:
         headers["Retry-After"] = "1"

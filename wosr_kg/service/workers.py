@@ -17,17 +17,17 @@ from time import monotonic
 from wosr_kg.errors import LimitError, WosrError
 from wosr_kg.service.children import Child
 from wosr_kg.service.config import Limits
-from wosr_kg.service.edition import Edition
 from wosr_kg.service.replies import Reply, problem, problem_for
+from wosr_kg.service.served_index import ServedIndex
 
-Job = Callable[[Edition], Reply]  # picklable
+Job = Callable[[ServedIndex], Reply]  # picklable
 
 _MOST_WAITING = 256
 _BUSY = problem(503, "every worker is busy; try again shortly")
 _CLOSING = problem(503, "the service is shutting down")
 
 
-def attempt(job: Job, edition: Edition) -> Reply:
+def attempt(job: Job, edition: ServedIndex) -> Reply:
     try:
         return job(edition)
     except WosrError as error:
@@ -35,7 +35,7 @@ def attempt(job: Job, edition: Edition) -> Reply:
 
 
 class Workers:
-    def __init__(self, limits: Limits, edition: Edition) -> None:
+    def __init__(self, limits: Limits, edition: ServedIndex) -> None:
         count = min(max(os.cpu_count() or 1, 2), 8)
         self._all = [_Worker(limits, edition) for _ in range(count)]
         self._idle: LifoQueue[_Worker] = LifoQueue()
@@ -45,7 +45,7 @@ class Workers:
         self._limits = limits
         self.waiting = 0
 
-    async def run(self, job: Job, edition: Edition) -> Reply:
+    async def run(self, job: Job, edition: ServedIndex) -> Reply:
         if self.waiting >= _MOST_WAITING:
             return _BUSY
         self.waiting += 1
@@ -59,7 +59,7 @@ class Workers:
         for worker in self._all:
             worker.close()
 
-    def _run(self, job: Job, edition: Edition, deadline: float) -> Reply:
+    def _run(self, job: Job, edition: ServedIndex, deadline: float) -> Reply:
         if monotonic() > deadline:
             return _BUSY
         worker = self._idle.get()
@@ -70,11 +70,11 @@ class Workers:
 
 
 class _Worker:
-    def __init__(self, limits: Limits, edition: Edition) -> None:
+    def __init__(self, limits: Limits, edition: ServedIndex) -> None:
         self._limits, self._closed = limits, False
         self._start(edition)
 
-    def run(self, job: Job, edition: Edition) -> Reply:
+    def run(self, job: Job, edition: ServedIndex) -> Reply:
         if self._closed:
             return _CLOSING
         if self._child.connection.poll():  # an idle worker says nothing, unless it has died
@@ -92,17 +92,17 @@ class _Worker:
         self._closed = True
         self._child.process.kill()
 
-    def _start(self, edition: Edition) -> None:
+    def _start(self, edition: ServedIndex) -> None:
         self._child, self._key = Child(_work, self._limits), b""
         self._share(edition)
 
-    def _share(self, edition: Edition) -> None:
+    def _share(self, edition: ServedIndex) -> None:
         if self._key != edition.layout.key:
             self._child.connection.send(edition.layout)
             send_handle(self._child.connection, edition.descriptor, self._child.process.pid)
             self._key = edition.layout.key
 
-    def _after_death(self, edition: Edition) -> Reply:
+    def _after_death(self, edition: ServedIndex) -> Reply:
         code = self._child.end()
         if self._closed:
             return _CLOSING
@@ -123,7 +123,7 @@ def _work(connection: Connection, limits: Limits) -> None:
             connection.send(_bounded(message, edition, limits))
             continue
         _limit_memory(None)
-        is_first, edition = edition is None, Edition(recv_handle(connection), message)
+        is_first, edition = edition is None, ServedIndex(recv_handle(connection), message)
         if is_first:
             edition.warm()
         else:
@@ -131,7 +131,7 @@ def _work(connection: Connection, limits: Limits) -> None:
         _limit_memory(limits.memory)
 
 
-def _bounded(job: Job, edition: Edition, limits: Limits) -> Reply:
+def _bounded(job: Job, edition: ServedIndex, limits: Limits) -> Reply:
     # The alarm's default action ends the process, even inside a regular expression or a compiled loop.
     signal.setitimer(signal.ITIMER_REAL, limits.seconds)
     try:

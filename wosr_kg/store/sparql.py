@@ -6,40 +6,14 @@ from dataclasses import dataclass
 from functools import cache
 from typing import Literal, NewType
 
-from pyoxigraph import NamedNode
-
 from wosr_kg.disk import shipped
+from wosr_kg.iris import escape_iri
 
 # SPARQL (and N-Triples) text that one of the functions below has made safe.
 Term = NewType("Term", str)
 
-_FORBIDDEN_IN_IRI = re.compile(r'[\x00-\x20<>"{}|^`\\\x7f\ud800-\udfff]')
-_MISPLACED_IN_IRI = re.compile(r"%(?![0-9A-Fa-f]{2})|[\[\]\x80-\x9f\ufffd]")
 _STRING_ESCAPES = str.maketrans({'"': '\\"', "\\": "\\\\", "\n": "\\n", "\r": "\\r"})
 _VALUES = r"VALUES \((?P<variables>\?(?P<first>\w+)[^)]*)\) \{[^}]*\}"
-
-
-def is_iri(text: str) -> bool:
-    """Whether `text` is absolute and valid, so that a query can name it as it is."""
-    if ":" not in text:
-        return False
-    try:
-        NamedNode(text)
-    except ValueError:
-        return False
-    return True
-
-
-def escape_iri(text: str) -> str:
-    """Percent-encode the characters that an IRI may not hold, or not where they stand."""
-    if is_iri(text) or is_iri(text := _FORBIDDEN_IN_IRI.sub(_percent_encoded, text)):
-        return text
-    start, mark, fragment = _MISPLACED_IN_IRI.sub(_percent_encoded, text).partition("#")
-    return start + mark + fragment.replace("#", "%23")
-
-
-def _percent_encoded(found: re.Match[str]) -> str:
-    return "".join(f"%{byte:02X}" for byte in found[0].encode(errors="surrogatepass"))
 
 
 def iri(text: str) -> Term:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Self
 
 from wosr_kg import progress
 from wosr_kg.errors import UsageError
-from wosr_kg.model import Notice
+from wosr_kg.records import Notice
 from wosr_kg.terms.documents import corpus_files, read_passages
 from wosr_kg.terms.index import read_index, write_index
 from wosr_kg.terms.published.patterns import SNIPPETS_PER_QUERY
@@ -21,7 +21,7 @@ from wosr_kg.terms.text import Passage, usual_plural, words
 
 if TYPE_CHECKING:
     from wosr_kg.api.graph import Graph
-    from wosr_kg.index.search import Index
+    from wosr_kg.api.index import Index
 
 Announce = Callable[[Notice], None]
 

@@ -6,7 +6,7 @@ from itertools import groupby
 from pathlib import Path
 
 from wosr_kg.errors import SourceError
-from wosr_kg.store.files.streams import malformed, open_text, plain_name
+from wosr_kg.files.streams import malformed, open_text, plain_name
 from wosr_kg.terms.text import Passage, passages
 
 _JSON_LINES = (".jsonl", ".ndjson", ".json")

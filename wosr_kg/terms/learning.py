@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from wosr_kg.errors import SourceError, UsageError
-from wosr_kg.model import Notice
+from wosr_kg.records import Notice
 from wosr_kg.terms.corpus import Corpus
 from wosr_kg.terms.learned.training import LEAST_PAIRS, train_ranker
 from wosr_kg.terms.model import Model

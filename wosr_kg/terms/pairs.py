@@ -3,8 +3,8 @@
 from pathlib import Path
 
 from wosr_kg.errors import SourceError
-from wosr_kg.store.files.streams import malformed
-from wosr_kg.store.files.tables import read_rows
+from wosr_kg.files.streams import malformed
+from wosr_kg.files.table_rows import read_rows
 from wosr_kg.terms.records import RELATIONS, Pairs
 from wosr_kg.terms.text import normal, words
 

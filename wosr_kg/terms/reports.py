@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from dataclasses import asdict
 from typing import TYPE_CHECKING
 
-from wosr_kg.formats.answers import SEPARATORS, as_json
-from wosr_kg.formats.tables import Cell, aligned, delimited, printable
-from wosr_kg.model import Notice
+from wosr_kg.output.formats import SEPARATORS, as_json
+from wosr_kg.output.tables import Cell, aligned, delimited, printable
+from wosr_kg.records import Notice
 from wosr_kg.terms.records import Evidence, RelatedTerm
 
 if TYPE_CHECKING:

@@ -8,14 +8,14 @@ import typer
 
 from wosr_kg import terms
 from wosr_kg.cli.display import tell
-from wosr_kg.cli.options import SOURCES, Given, taking
+from wosr_kg.cli.options import SOURCES, CommandOptions, taking
 from wosr_kg.cli.terms.options import Budget, Cache, CorpusName, ModelFile, Rate, check_output, finding
 from wosr_kg.terms.records import DEFAULT_NAMESPACE, MIN_SCORE, RemoteLimits
 
 
 @taking(SOURCES)
 def propose(
-    given: Given,
+    options: CommandOptions,
     corpus: CorpusName,
     words: Annotated[
         list[str] | None, typer.Argument(metavar="WORD...", help="Place these, and look for no others.")
@@ -34,10 +34,10 @@ def propose(
     from wosr_kg.terms.growth import review
 
     if output:
-        check_output(output, [model, cache, *given.sources])
+        check_output(output, [model, cache, *options.sources])
         review.check_output(output)
     with finding(corpus, model, RemoteLimits(rate, budget, cache)) as finder:
-        done = terms.propose(given.open(), finder, words or (), min_score=min_score, per_term=per_term)
+        done = terms.propose(options.open(), finder, words or (), min_score=min_score, per_term=per_term)
     tell(done.notices)
     if output is None:
         sys.stdout.write(review.proposals_as_text(done.proposals))
@@ -50,7 +50,7 @@ def propose(
 
 @taking(SOURCES)
 def apply(
-    given: Given,
+    options: CommandOptions,
     table: Annotated[Path, typer.Argument(metavar="TABLE", help="From `terms propose`, once reviewed.")],
     output: Annotated[
         Path | None, typer.Option("--output", "-o", metavar="FILE", help="An OWL file for the additions.")
@@ -63,7 +63,7 @@ def apply(
     ] = DEFAULT_NAMESPACE,
 ) -> None:
     """Add the accepted rows to the ontology, leaving its own triples as they are."""
-    done = terms.apply(given.open(), table, output, write=write, namespace=namespace)
+    done = terms.apply(options.open(), table, output, write=write, namespace=namespace)
     tell(done.notices)
     print(f"Wrote the additions (labels: {done.labels:,}, concepts: {done.concepts:,}) to {done.target}")
     print(f"To undo it: wosr drop STORE {done.target}" if write else f"To use it, add: -s {done.target}")

@@ -8,7 +8,7 @@ import typer
 
 from wosr_kg import terms
 from wosr_kg.cli.display import tell
-from wosr_kg.cli.options import SOURCES, Given, taking
+from wosr_kg.cli.options import SOURCES, CommandOptions, taking
 from wosr_kg.cli.terms.options import (
     Budget,
     Cache,
@@ -21,7 +21,7 @@ from wosr_kg.cli.terms.options import (
     reads_sources,
 )
 from wosr_kg.errors import UsageError
-from wosr_kg.model import Notice
+from wosr_kg.records import Notice
 from wosr_kg.terms import reports
 from wosr_kg.terms.records import LEARNED, PAIR_COUNT, RANKINGS, RELATIONS, RemoteLimits
 
@@ -31,7 +31,7 @@ _PAIRS = "A table with the columns term, relation and related."
 
 @taking(SOURCES)
 def index(
-    given: Given,
+    options: CommandOptions,
     output: Annotated[
         str, typer.Option("--output", "-o", metavar="DIR", help="A folder, or opensearch:URL/NAME.")
     ],
@@ -41,7 +41,7 @@ def index(
     rate: Rate = None,
 ) -> None:
     """Index a corpus: files, or the literals of the sources named with -s."""
-    graph = given.open() if reads_sources(given, has_other_input=bool(files)) else None
+    graph = options.open() if reads_sources(options, has_other_input=bool(files)) else None
     if not files and graph is None:
         raise UsageError("name the files or folders to index, or a source with -s")
     done = terms.index_corpus(files or (), output, graph=graph, limits=RemoteLimits(rate))
@@ -51,7 +51,7 @@ def index(
 
 @taking()
 def find(
-    given: Given,
+    options: CommandOptions,
     words: Annotated[list[str], typer.Argument(metavar="WORD...", help="Quote a term of several words.")],
     corpus: CorpusName,
     relation: Annotated[str, typer.Option(metavar="R", help=f"{', '.join(RELATIONS)}.")],
@@ -79,7 +79,7 @@ def find(
 
 @taking(SOURCES)
 def learn(
-    given: Given,
+    options: CommandOptions,
     corpus: CorpusName,
     output: Annotated[Path, typer.Option("--output", "-o", metavar="MODEL")],
     pairs: Annotated[Path | None, typer.Option(metavar="FILE", help=_PAIRS)] = None,
@@ -91,10 +91,10 @@ def learn(
     cache: Cache = None,
 ) -> None:
     """Learn patterns and a ranker from a table of pairs, or from the ontology named with -s."""
-    if reads_sources(given, has_other_input=pairs is not None) == (pairs is not None):
+    if reads_sources(options, has_other_input=pairs is not None) == (pairs is not None):
         raise UsageError("learn either from --pairs FILE or from an ontology, with -s")
-    check_output(output, [pairs, cache, *given.sources])
-    examples = terms.ontology_pairs(given.open()) if pairs is None else terms.read_pairs(pairs)
+    check_output(output, [pairs, cache, *options.sources])
+    examples = terms.ontology_pairs(options.open()) if pairs is None else terms.read_pairs(pairs)
     with opened(corpus, RemoteLimits(rate, budget, cache)) as source:
         done = terms.learn(source, examples, pair_count=sample)
     done.model.save(output)
@@ -104,7 +104,7 @@ def learn(
 
 @taking()
 def evaluate(
-    given: Given,
+    options: CommandOptions,
     corpus: CorpusName,
     pairs: Annotated[Path, typer.Option(metavar="FILE", help=f"{_PAIRS} The answers to judge by.")],
     model: ModelFile = None,

@@ -9,7 +9,7 @@ import typer
 
 from wosr_kg import terms
 from wosr_kg.cli.display import tell
-from wosr_kg.cli.options import Given
+from wosr_kg.cli.options import CommandOptions
 from wosr_kg.disk import refuse_overwriting
 from wosr_kg.errors import OutputError
 from wosr_kg.terms.records import RemoteLimits
@@ -54,11 +54,11 @@ def finding(corpus: str, model: Path | None, limits: RemoteLimits | None = None)
         yield terms.Finder(source, None if model is None else terms.Model.load(model))
 
 
-def reads_sources(given: Given, *, has_other_input: bool) -> bool:
+def reads_sources(options: CommandOptions, *, has_other_input: bool) -> bool:
     """The sources in wosr.toml are a default, which other input overrides."""
     from wosr_kg.settings import NamedByFile
 
-    return any(not (has_other_input and isinstance(source, NamedByFile)) for source in given.sources)
+    return any(not (has_other_input and isinstance(source, NamedByFile)) for source in options.sources)
 
 
 def check_output(path: Path, inputs: list[object]) -> None:

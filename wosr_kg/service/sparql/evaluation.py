@@ -15,12 +15,12 @@ from rdflib.plugins.sparql.processor import SPARQLResult
 from rdflib.plugins.sparql.sparql import Query
 
 from wosr_kg.errors import LimitError, WosrError
+from wosr_kg.iris import escape_iri
 from wosr_kg.service.config import Limits
-from wosr_kg.service.edition import Edition
 from wosr_kg.service.replies import Reply, RequestError
+from wosr_kg.service.served_index import ServedIndex
 from wosr_kg.service.sparql.facts import CALLS, Facts
 from wosr_kg.service.sparql.joining import evaluate_part, parts_of
-from wosr_kg.store.sparql import escape_iri
 
 READ_ONLY = "this endpoint is read-only: it runs no update or LOAD"
 _REFUSED = {
@@ -41,7 +41,7 @@ _SD = Namespace("http://www.w3.org/ns/sparql-service-description#")
 _FORMATS = Namespace("http://www.w3.org/ns/formats/")
 
 
-def answer(text: str, url: str, accepted: Mapping[str, float], limits: Limits, edition: Edition) -> Reply:
+def answer(text: str, url: str, accepted: Mapping[str, float], limits: Limits, edition: ServedIndex) -> Reply:
     CUSTOM_EVALS["wosr"] = evaluate_part
     try:
         query = _parsed(text, url)
@@ -63,7 +63,7 @@ def answer(text: str, url: str, accepted: Mapping[str, float], limits: Limits, e
     return Reply(body or b"", media_type)
 
 
-def describe(url: str, accepted: Mapping[str, float], edition: Edition) -> Reply:
+def describe(url: str, accepted: Mapping[str, float], edition: ServedIndex) -> Reply:
     """The SPARQL 1.1 Service Description."""
     media_type, graph, service = _negotiated(accepted, _GRAPHS), Graph(), BNode()
     formats = (

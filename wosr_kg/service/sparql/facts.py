@@ -12,10 +12,10 @@ from rdflib.store import Store
 from rdflib.term import Node
 
 from wosr_kg import vocabulary
+from wosr_kg.annotations.table import split_cell
+from wosr_kg.api.index import Index
 from wosr_kg.errors import LimitError, UsageError
-from wosr_kg.graph.tables import split_cell
-from wosr_kg.index.search import Index
-from wosr_kg.model import Hit, Lub, Match, Request, Results, SearchOptions
+from wosr_kg.records import Hit, Lub, Match, Request, Results, SearchOptions
 from wosr_kg.service.config import Limits
 from wosr_kg.service.searching import Budget, bounded_search
 

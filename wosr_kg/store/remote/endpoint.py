@@ -9,9 +9,9 @@ from wosr_kg import progress
 from wosr_kg.errors import StoreError
 from wosr_kg.store.protocol import Row
 from wosr_kg.store.registry import about, update
-from wosr_kg.store.remote.answers import AS_SERVED, Answers, Dataset
 from wosr_kg.store.remote.client import Client, RefusedError
 from wosr_kg.store.remote.credentials import Credentials, origin
+from wosr_kg.store.remote.paging import AS_SERVED, Answers, Dataset
 from wosr_kg.store.sparql import Query, Term, iri, query
 
 WHOLE_GRAPH_PATIENCE = 10  # copying or dropping a graph is one request, however large the graph
@@ -33,12 +33,12 @@ class Endpoint:
     def __init__(
         self, url: str, update_url: str | None, timeout: float, credentials: Credentials | None
     ) -> None:
-        self._reading = Client(url, timeout, credentials)
+        self._knowledge = Client(url, timeout, credentials)
         self._update_url = update_url
         self._timeout = timeout
         self._credentials = credentials
-        self.answers = Answers(self._reading)
-        self.name = self._reading.name
+        self.answers = Answers(self._knowledge)
+        self.name = self._knowledge.name
 
     @property
     def software(self) -> str:
@@ -66,12 +66,12 @@ class Endpoint:
         if self.software != "virtuoso":
             return set()
         services = (graph.removesuffix("/sparql") for (graph,) in self.rows(query("store/virtuoso-services")))
-        hosts = {*services, *_VIRTUOSO_HOSTS, origin(self._reading.url)}
+        hosts = {*services, *_VIRTUOSO_HOSTS, origin(self._knowledge.url)}
         return {*_VIRTUOSO_GRAPHS, *(host + path for host in hosts for path in ("/sparql", "/DAV/"))}
 
     @cached_property
     def _writing(self) -> Client:
-        parts = urlsplit(self._reading.url)
+        parts = urlsplit(self._knowledge.url)
         path = parts.path
         if self.software == "oxigraph":
             path = re.sub(r"/query$", "/update", path)

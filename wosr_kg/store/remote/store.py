@@ -10,11 +10,11 @@ from wosr_kg import progress
 from wosr_kg.errors import UsageError
 from wosr_kg.store.protocol import Reader, Row, Select
 from wosr_kg.store.registry import Registry
-from wosr_kg.store.remote.answers import FIRST_ROWS
 from wosr_kg.store.remote.credentials import Credentials, endpoint_url
 from wosr_kg.store.remote.endpoint import Endpoint
-from wosr_kg.store.remote.statements import statements
+from wosr_kg.store.remote.paging import FIRST_ROWS
 from wosr_kg.store.remote.union import only, union
+from wosr_kg.store.remote.update_lines import statements
 from wosr_kg.store.rows import spool
 from wosr_kg.store.sparql import Query
 from wosr_kg.store.writing import GraphWriter, graph_node

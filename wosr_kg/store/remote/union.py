@@ -8,12 +8,13 @@ from pyoxigraph import BlankNode, Literal, NamedNode, Quad
 
 from wosr_kg import progress
 from wosr_kg.errors import LimitError, StoreError
+from wosr_kg.iris import escape_iri
 from wosr_kg.store.embedded import MemoryStore
 from wosr_kg.store.protocol import Row, Select
 from wosr_kg.store.registry import REGISTRY_GRAPH, Record, Registry, without_records
-from wosr_kg.store.remote.answers import AS_SERVED, Dataset
 from wosr_kg.store.remote.endpoint import Endpoint
-from wosr_kg.store.sparql import Query, Term, escape_iri, iri, query
+from wosr_kg.store.remote.paging import AS_SERVED, Dataset
+from wosr_kg.store.sparql import Query, Term, iri, query
 from wosr_kg.vocabulary import WEIGHTS_GRAPH
 
 MOST_COPIED_TRIPLES = 5_000_000

@@ -7,12 +7,12 @@ from itertools import pairwise
 from pathlib import Path
 from urllib.parse import quote
 
+from wosr_kg.concepts.statements import BROADER, SUBCLASS
 from wosr_kg.errors import ConceptError
-from wosr_kg.graph.lexicon import fold
-from wosr_kg.graph.reading import Reading
-from wosr_kg.graph.statements import BROADER, SUBCLASS
+from wosr_kg.files.streams import malformed
+from wosr_kg.names.lexicon import fold
+from wosr_kg.sources.knowledge_base import KnowledgeBase
 from wosr_kg.store import sparql
-from wosr_kg.store.files.streams import malformed
 from wosr_kg.terms.growth.review import Accepted
 from wosr_kg.terms.records import CONCEPT
 from wosr_kg.vocabulary import SKOS
@@ -28,18 +28,20 @@ class Addition:
     child: str | None  # for a row that adds a concept
 
 
-def resolve(rows: Sequence[Accepted], table: Path, reading: Reading, namespace: str) -> list[Addition]:
+def resolve(
+    rows: Sequence[Accepted], table: Path, knowledge: KnowledgeBase, namespace: str
+) -> list[Addition]:
     """Raises SourceError, with the line, for an unknown concept, a name with two meanings, or a cycle."""
-    lexicon = reading.lexicon
+    lexicon = knowledge.lexicon
 
     def known(row: Accepted, name: str) -> str | None:
-        if not lexicon.matches(name, reading.prefixes):
+        if not lexicon.matches(name, knowledge.prefixes):
             return None
         return existing(row, name)
 
     def existing(row: Accepted, name: str) -> str:
         try:
-            return lexicon.iris[lexicon.resolve(name, reading.prefixes)[0]]
+            return lexicon.iris[lexicon.resolve(name, knowledge.prefixes)[0]]
         except ConceptError as error:
             raise malformed(table, row.line, str(error)) from error
 
@@ -60,12 +62,12 @@ def resolve(rows: Sequence[Accepted], table: Path, reading: Reading, namespace: 
                 table, row.line, f"{row.term!r} would name both {meaning} and {concept}; accept one"
             )
         additions.append(Addition(row, concept, None))
-    _refuse_cycles(additions, table, reading)
+    _refuse_cycles(additions, table, knowledge)
     return additions
 
 
-def _refuse_cycles(additions: Sequence[Addition], table: Path, reading: Reading) -> None:
-    iris, hierarchy = reading.concepts.iris, reading.concepts.hierarchy
+def _refuse_cycles(additions: Sequence[Addition], table: Path, knowledge: KnowledgeBase) -> None:
+    iris, hierarchy = knowledge.concepts.iris, knowledge.concepts.hierarchy
     order: TopologicalSorter[str] = TopologicalSorter()
     for child, parent in zip(hierarchy.edge_child.tolist(), hierarchy.edge_parent.tolist(), strict=True):
         order.add(iris[child], iris[parent])
@@ -79,15 +81,15 @@ def _refuse_cycles(additions: Sequence[Addition], table: Path, reading: Reading)
         row = max(
             (edges[edge] for edge in pairwise(reversed(downwards)) if edge in edges), key=lambda it: it.line
         )
-        names = dict(zip(iris, reading.lexicon.labels, strict=True))
+        names = dict(zip(iris, knowledge.lexicon.labels, strict=True))
         names |= {child: new.term for (child, _), new in edges.items()}
         chain = " under ".join(names[iri] for iri in reversed(downwards))
         raise malformed(table, row.line, f"this would make a cycle: {chain}") from None
 
 
-def turtle(additions: Sequence[Addition], reading: Reading, namespace: str) -> Iterator[str]:
+def turtle(additions: Sequence[Addition], knowledge: KnowledgeBase, namespace: str) -> Iterator[str]:
     """In the ontology's own style, OWL or SKOS. Each statement has its evidence as an axiom annotation."""
-    link = reading.concepts.properties[0]
+    link = knowledge.concepts.properties[0]
     kind, label = _STYLES.get(link, ("owl:NamedIndividual", "rdfs:label"))
     for addition in additions:
         row, concept = addition.row, sparql.iri(addition.concept)
@@ -97,7 +99,7 @@ def turtle(additions: Sequence[Addition], reading: Reading, namespace: str) -> I
             child, edge = sparql.iri(addition.child), sparql.iri(link.removeprefix("^"))
             statement = (concept, edge, child) if link.startswith("^") else (child, edge, concept)
             # Also if an earlier table made it, so that either graph can be dropped alone.
-            if addition.child.startswith(namespace) or addition.child not in reading.concepts.numbers:
+            if addition.child.startswith(namespace) or addition.child not in knowledge.concepts.numbers:
                 yield f"{child} a {kind}; {label} {sparql.string(row.term)} .\n"
         notes = [f"owl:annotated{part} {term}" for part, term in zip(_AXIOM_PARTS, statement, strict=True)]
         texts = (("prov:value", row.snippet), ("wosr:source", row.source))

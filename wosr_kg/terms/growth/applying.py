@@ -9,15 +9,17 @@ from pathlib import Path
 from pyoxigraph import Triple
 
 from wosr_kg.api.graph import Graph
+from wosr_kg.api.index import Index
+from wosr_kg.api.weighing import weigh_into_store
 from wosr_kg.disk import refuse_overwriting
 from wosr_kg.errors import UsageError, WosrError
-from wosr_kg.graph.reading import Reading
-from wosr_kg.graph.sources import Sources, View
-from wosr_kg.graph.weighing import weigh_into_store
-from wosr_kg.index.search import Index
-from wosr_kg.model import Notice, now
+from wosr_kg.files.rdf_writer import write_rdf
+from wosr_kg.iris import is_iri
+from wosr_kg.records import Notice, now
+from wosr_kg.sources.knowledge_base import KnowledgeBase
+from wosr_kg.sources.sources import Sources
 from wosr_kg.store import sparql
-from wosr_kg.store.files.output import write_rdf
+from wosr_kg.store.dataset import Dataset
 from wosr_kg.store.turtle import triples_in
 from wosr_kg.terms.growth import additions
 from wosr_kg.terms.growth.review import read_accepted
@@ -61,14 +63,14 @@ def apply(
         raise UsageError("the additions go either to a file (-o FILE) or into the store (--write)")
     if write and sources.store is None:
         raise UsageError("--write needs a store directory or an endpoint as a source; for files, use -o FILE")
-    if not sparql.is_iri(namespace):
+    if not is_iri(namespace):
         raise UsageError(f"the namespace must be the start of an IRI, not {namespace!r}")
     rows = read_accepted(table)
 
-    def check(view: View) -> tuple[list[additions.Addition], str]:
-        reading = Reading(view)
-        found = additions.resolve(rows, table, reading, namespace)
-        return found, "".join(additions.turtle(found, reading, namespace))
+    def check(dataset: Dataset) -> tuple[list[additions.Addition], str]:
+        knowledge = KnowledgeBase(dataset)
+        found = additions.resolve(rows, table, knowledge, namespace)
+        return found, "".join(additions.turtle(found, knowledge, namespace))
 
     found, body = sources.read(check)
     digest = hashlib.sha256(body.encode()).hexdigest()
@@ -104,12 +106,12 @@ def _with_provenance(body: str, name: str, table: Path) -> list[Triple]:
 def _reweigh(sources: Sources) -> list[Notice]:
     """Weights that the store keeps are made again, with the settings that they record."""
 
-    def recorded_settings(view: View) -> dict[str, object] | None:
-        reading = Reading(view)
-        if not (reading.in_store and reading.recorded):
+    def recorded_settings(dataset: Dataset) -> dict[str, object] | None:
+        knowledge = KnowledgeBase(dataset)
+        if not (knowledge.in_store and knowledge.recorded):
             return None
-        read_with = {name: tuple(values) for name, values in reading.recorded.reading.items()}
-        return asdict(reading.recorded.recipe) | read_with
+        read_with = {name: tuple(values) for name, values in knowledge.recorded.reading.items()}
+        return asdict(knowledge.recorded.recipe) | read_with
 
     try:
         if recorded := sources.read(recorded_settings):

@@ -5,15 +5,15 @@ from dataclasses import replace
 
 from wosr_kg import progress
 from wosr_kg.api.graph import Graph
+from wosr_kg.api.index import Index
 from wosr_kg.errors import UsageError
-from wosr_kg.graph.labels import Labels
-from wosr_kg.graph.sources import View
-from wosr_kg.graph.terms import is_blank
-from wosr_kg.index.search import Index
+from wosr_kg.files.documents import load_documents
+from wosr_kg.iris import is_blank, is_iri
+from wosr_kg.names.labels import Labels
+from wosr_kg.store.dataset import Dataset
 from wosr_kg.store.embedded import MemoryStore
-from wosr_kg.store.files.documents import load_documents
 from wosr_kg.store.protocol import Row
-from wosr_kg.store.sparql import is_iri, query
+from wosr_kg.store.sparql import query
 from wosr_kg.terms.growth.ontology import as_words
 from wosr_kg.terms.text import Passage, passages
 from wosr_kg.vocabulary import OBO, PROV, RDFS, SKOS, WOSR
@@ -31,9 +31,9 @@ def literal_passages(graph: Graph | Index) -> Iterator[Passage]:
     files = MemoryStore()
     load_documents(sources.documents, files.oxigraph, descriptions=True)
 
-    def read(view: View) -> list[tuple[str, str]]:
+    def read(dataset: Dataset) -> list[tuple[str, str]]:
         with files.read() as reader:
-            return _texts(replace(view, readers=[reader, *filter(None, [view.stored])]))
+            return _texts(replace(dataset, readers=[reader, *filter(None, [dataset.stored])]))
 
     with progress.step("Reading literals"):
         texts = sources.read(read)
@@ -41,10 +41,10 @@ def literal_passages(graph: Graph | Index) -> Iterator[Passage]:
         yield from passages(text, "a blank node" if is_blank(subject) else subject)
 
 
-def _texts(view: View) -> list[tuple[str, str]]:
-    rows = sorted(set(_prose(view.select(query("terms/literals")), view.settings.language or ("en",))))
+def _texts(dataset: Dataset) -> list[tuple[str, str]]:
+    rows = sorted(set(_prose(dataset.select(query("terms/literals")), dataset.settings.language or ("en",))))
     defined = sorted({subject for subject, link, _ in rows if link in _DEFINING and not is_blank(subject)})
-    names = dict(zip(defined, Labels.of(view, defined).of_concepts(defined, {}), strict=True))
+    names = dict(zip(defined, Labels.of(dataset, defined).of_concepts(defined, {}), strict=True))
     return [
         (f"{as_words(names[subject])}: {text}" if link in _DEFINING and subject in names else text, subject)
         for subject, link, text in rows

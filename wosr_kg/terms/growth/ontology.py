@@ -5,13 +5,13 @@ from functools import cached_property
 from itertools import permutations, product
 from typing import TYPE_CHECKING
 
+from wosr_kg.api.index import Index
 from wosr_kg.errors import SourceError
-from wosr_kg.graph.lexicon import WORDED, Lexicon
-from wosr_kg.graph.links import grouped
-from wosr_kg.graph.reading import Reading
-from wosr_kg.graph.sources import View
-from wosr_kg.index.search import Index
+from wosr_kg.names.lexicon import WORDED, Lexicon
+from wosr_kg.reachability import grouped
 from wosr_kg.scoring.hierarchy import Hierarchy
+from wosr_kg.sources.knowledge_base import KnowledgeBase
+from wosr_kg.store.dataset import Dataset
 from wosr_kg.terms.pairs import add_pair
 from wosr_kg.terms.records import Pairs
 from wosr_kg.terms.text import normal, singulars, usual_plural, words
@@ -37,9 +37,9 @@ class Ontology:
         if isinstance(graph, Index):
             return cls(graph.snapshot.lexicon, graph.snapshot.hierarchy)
 
-        def read(view: View) -> "Ontology":
-            reading = Reading(view)
-            return cls(reading.lexicon, reading.concepts.hierarchy)
+        def read(dataset: Dataset) -> "Ontology":
+            knowledge = KnowledgeBase(dataset)
+            return cls(knowledge.lexicon, knowledge.concepts.hierarchy)
 
         return graph.sources.read(read)
 

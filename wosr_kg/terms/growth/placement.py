@@ -11,7 +11,7 @@ import numpy as np
 
 from wosr_kg import progress
 from wosr_kg.errors import UsageError
-from wosr_kg.model import Notice
+from wosr_kg.records import Notice
 from wosr_kg.terms.finder import Finder
 from wosr_kg.terms.growth.ontology import Ontology, as_words
 from wosr_kg.terms.learned.ranker import Ranking
@@ -20,7 +20,7 @@ from wosr_kg.terms.text import words
 
 if TYPE_CHECKING:
     from wosr_kg.api.graph import Graph
-    from wosr_kg.index.search import Index
+    from wosr_kg.api.index import Index
 
 _NEW_TERMS_PER_RELATION = 5
 _WORTH_A_LOOK_UP = 0.02

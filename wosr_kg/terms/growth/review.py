@@ -8,9 +8,9 @@ from pathlib import Path
 
 from wosr_kg.disk import replacing
 from wosr_kg.errors import OutputError, SourceError, choose
-from wosr_kg.formats.tables import Cell, delimited, inert
-from wosr_kg.store.files.streams import malformed
-from wosr_kg.store.files.tables import parse_number, read_rows
+from wosr_kg.files.streams import malformed
+from wosr_kg.files.table_rows import parse_number, read_rows
+from wosr_kg.output.tables import Cell, delimited, inert
 from wosr_kg.terms.records import ACTIONS, Proposal
 from wosr_kg.terms.text import words
 

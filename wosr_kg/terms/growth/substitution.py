@@ -6,7 +6,7 @@ from functools import cache, partial
 from typing import TYPE_CHECKING, Any
 
 from wosr_kg.errors import UnknownConceptError
-from wosr_kg.model import Names, Notice, Request, Results
+from wosr_kg.records import Names, Notice, Request, Results
 from wosr_kg.terms.finder import Finder
 from wosr_kg.terms.growth.ontology import Ontology, as_words
 from wosr_kg.terms.growth.placement import Placement, Placer
@@ -15,7 +15,7 @@ from wosr_kg.terms.text import words
 
 if TYPE_CHECKING:
     from wosr_kg.api.graph import Graph
-    from wosr_kg.index.search import Index
+    from wosr_kg.api.index import Index
 
 LEAST_SCORE = 0.2
 _SUGGESTIONS = 5

@@ -12,7 +12,7 @@ from itertools import islice
 from typing import Any
 
 from wosr_kg.errors import OutputError, SourceError, StoreError, UsageError, WosrError
-from wosr_kg.model import Notice
+from wosr_kg.records import Notice
 from wosr_kg.store.remote.client import RefusedError
 from wosr_kg.store.remote.credentials import shown
 from wosr_kg.terms.records import RemoteLimits

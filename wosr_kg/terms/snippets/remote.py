@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 from urllib.request import Request
 
 from wosr_kg.errors import LimitError, OutputError, StoreError, UsageError
-from wosr_kg.model import Notice
+from wosr_kg.records import Notice
 from wosr_kg.store.remote.client import Client
 from wosr_kg.store.remote.credentials import Credentials, endpoint_url, shown
 from wosr_kg.terms.records import RemoteLimits

@@ -5,7 +5,7 @@ from typing import Any
 from urllib.parse import urlencode
 
 from wosr_kg.errors import StoreError
-from wosr_kg.model import Notice
+from wosr_kg.records import Notice
 from wosr_kg.store.remote.client import RefusedError
 from wosr_kg.terms.records import RemoteLimits
 from wosr_kg.terms.snippets.protocol import Phrase, holding

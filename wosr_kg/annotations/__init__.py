@@ -1,0 +1,1 @@
+"""What each resource is annotated with."""

@@ -1,0 +1,105 @@
+"""RDF sources, whatever their syntax, and how they get into a store."""
+
+import hashlib
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import cache
+from pathlib import Path
+from urllib.parse import quote
+
+from pyoxigraph import NamedNode, Quad, Store
+
+from wosr_kg.files.imports import CATALOG_NAME, Catalog, unmet_imports
+from wosr_kg.files.objects import object_rdf
+from wosr_kg.files.rdf import Rdf
+from wosr_kg.files.streams import byte_blocks, plain_name
+from wosr_kg.files.syntaxes import read_rdf
+from wosr_kg.records import Notice
+from wosr_kg.vocabulary import FILE_GRAPH_PREFIX
+
+__all__ = ["Document", "LoadedDocuments", "load_documents", "open_document", "prefixes_of"]
+
+
+class Document:
+    """One RDF source. `graph` is the IRI of the graph that holds its default graph in a store."""
+
+    def __init__(self, rdf: Rdf, path: Path | None = None) -> None:
+        self._rdf = rdf
+        self.path = path
+        self.name = rdf.name
+        title = plain_name(path).name if path else rdf.name
+        self.graph = FILE_GRAPH_PREFIX + quote(title, safe="", errors="surrogateescape")
+
+    @property
+    def prefixes(self) -> dict[str, str]:
+        """The source's own prefixes; all of them once it has been parsed."""
+        return self._rdf.prefixes
+
+    def quads(self) -> Iterator[Quad]:
+        """Stream the quads, with fresh blank nodes. A malformed source raises before the first."""
+        return self._rdf.quads()
+
+    def load(self, store: Store) -> None:
+        """Add all of the quads or none. The default graph goes into `graph`."""
+        self._rdf.load(store, NamedNode(self.graph))
+
+    def digest(self) -> str:
+        """The SHA-256 of the decompressed content."""
+        digest = hashlib.sha256()
+        for block in byte_blocks(self.path) if self.path else self._rdf.blocks():
+            digest.update(block)
+        return digest.hexdigest()
+
+
+@dataclass(frozen=True)
+class LoadedDocuments:
+    """What `load_documents` read."""
+
+    documents: list[Document] = field(default_factory=list)
+    prefixes: dict[str, str] = field(default_factory=dict)
+    notices: list[Notice] = field(default_factory=list)
+
+
+def open_document(source: object, *, descriptions: bool = True) -> Document:
+    """Open a path, an rdflib Graph or Dataset, or an owlready2 Ontology or World.
+
+    Without `descriptions`, an OBO file gives only what search reads. Raises SourceError or LimitError,
+    here or when the document is parsed.
+    """
+    if isinstance(source, Path):
+        return Document(read_rdf(source, descriptions=descriptions), source)
+    return Document(object_rdf(source))
+
+
+def load_documents(sources: Iterable[object], store: Store, *, descriptions: bool = False) -> LoadedDocuments:
+    """Load sources as `open_document` takes them, and the local files that they import.
+
+    Search needs no OBO definitions, comments or cross-references; `descriptions` keeps them.
+    """
+    documents: list[Document] = []
+    files: dict[Path, Catalog] = {}
+    catalog_in = cache(Catalog)
+    unresolved: list[str] = []
+    pending = list(sources)
+    while pending:
+        for source in pending:
+            if isinstance(source, Path):
+                if source.resolve() in files:
+                    continue
+                files[source.resolve()] = catalog_in(source.resolve().parent)
+            documents.append(open_document(source, descriptions=descriptions))
+            documents[-1].load(store)
+        found = {
+            iri: next(filter(None, (catalog.file_for(iri) for catalog in files.values())), None)
+            for iri in unmet_imports(store, files)
+        }
+        unresolved = [iri for iri, file in found.items() if file is None]
+        pending = [file for file in found.values() if file and file.resolve() not in files]
+    message = f"imports that were not read; give their files as sources, or list them in {CATALOG_NAME}"
+    notices = Notice.about("unresolved-import", message, unresolved)
+    return LoadedDocuments(documents, prefixes_of(documents), notices)
+
+
+def prefixes_of(documents: Sequence[Document]) -> dict[str, str]:
+    """Where documents disagree on a prefix, the first one wins."""
+    return {name: iri for document in reversed(documents) for name, iri in document.prefixes.items()}

@@ -1,1 +1,0 @@
-"""What the triples mean: the weighted ontology, names, annotations and live search."""

@@ -1,1 +1,0 @@
-"""A snapshot of a graph in arrays, and its file."""

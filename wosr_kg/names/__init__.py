@@ -1,0 +1,1 @@
+"""Which concept some words mean: labels, look-up, and mentions in text."""

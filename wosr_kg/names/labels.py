@@ -1,0 +1,110 @@
+"""What things are called."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import chain, repeat
+
+from wosr_kg.annotations.table import Table
+from wosr_kg.concepts.rules import Meaning
+from wosr_kg.iris import local_name
+from wosr_kg.reachability import grouped
+from wosr_kg.store import sparql
+from wosr_kg.store.dataset import Dataset, select_for
+from wosr_kg.store.protocol import Row
+from wosr_kg.store.sparql import Query
+from wosr_kg.vocabulary import DCTERMS, OBO_IN_OWL, PREFIXES, RDFS, SKOS, SKOSXL, WOSR
+
+PREFERRED = (SKOS + "prefLabel", SKOSXL + "prefLabel", RDFS + "label")
+SYNONYMS = (
+    *(namespace + name for namespace in (SKOS, SKOSXL) for name in ("altLabel", "hiddenLabel")),
+    *(f"{OBO_IN_OWL}has{scope}Synonym" for scope in ("Exact", "Narrow", "Broad", "Related", "")),
+)
+# These name resources only, in this order, after the preferred labels.
+_TITLES = (
+    DCTERMS + "title",
+    PREFIXES["dc"] + "title",
+    PREFIXES["schema"] + "name",
+    "http://schema.org/name",
+    PREFIXES["foaf"] + "name",
+)
+IDENTIFIER = WOSR + "identifier"  # what a minted resource was in its table
+_SHOWN = {link: place for place, link in enumerate((*PREFERRED, *_TITLES))}
+_ALL = (*_SHOWN, *SYNONYMS, IDENTIFIER)
+
+
+def label_queries(sieve: str | None = None, links: Sequence[str] = _ALL) -> list[Query]:
+    by_query = grouped(("labels-xl" if link.startswith(SKOSXL) else "labels", link) for link in links)
+    return [
+        sparql.sieved(sparql.query(name), sieve).bind(property=sparql.column(own))
+        for name, own in by_query.items()
+    ]
+
+
+class Labels:
+    """Rows of subject, property, text and language, from one of the label queries."""
+
+    def __init__(self, rows: Iterable[Row], languages: Sequence[str]) -> None:
+        self._languages = [language.lower() for language in languages]
+        self._places: dict[str, int] = {}
+        self._names: list[Row] = []
+        self._written: dict[str, str] = {}
+        best: dict[str, tuple[int, int, str]] = {}
+        for row in rows:
+            subject, link, text, language = row
+            if link == IDENTIFIER:
+                self._written[subject] = text
+                continue
+            if link not in _TITLES:
+                self._names.append(row)
+            if link in _SHOWN and text:
+                entry = (self._place(language), _SHOWN[link], text)
+                best[subject] = min(best.get(subject, entry), entry)
+        self._shown = {subject: entry[2] for subject, entry in best.items()}
+
+    @classmethod
+    def everything(cls, dataset: Dataset) -> "Labels":
+        return cls.like(dataset, None, _ALL)
+
+    @classmethod
+    def like(
+        cls, dataset: Dataset, sieve: str | None, links: Sequence[str] = (*PREFERRED, *SYNONYMS)
+    ) -> "Labels":
+        """Those that a regular expression finds something in."""
+        return cls(
+            chain.from_iterable(map(dataset.select, label_queries(sieve, links))), dataset.settings.language
+        )
+
+    @classmethod
+    def of(cls, dataset: Dataset, subjects: Iterable[str]) -> "Labels":
+        asked = sparql.query("labels-of").bind({"rdfs:label": sparql.listed((*_SHOWN, IDENTIFIER))})
+        return cls(select_for(dataset.select, asked, "subject", subjects), dataset.settings.language)
+
+    def names(self) -> Iterator[tuple[str, str, str]]:
+        """Each subject and text that can name a concept, and the property between them."""
+        for subject, link, text, language in self._names:
+            if not self._languages or self._place(language) <= len(self._languages):
+                yield subject, text, link
+
+    def of_concepts(self, concepts: Iterable[str], meanings: Mapping[str, Meaning]) -> list[str]:
+        """A concept's own label, else that of its first member with one, else its local name."""
+        aliases = (iri for iri, (concept, retired) in meanings.items() if iri != concept and not retired)
+        borrowed = {
+            meanings[iri].concept: self._shown[iri] for iri in sorted(aliases)[::-1] if iri in self._shown
+        }
+        return [self._shown.get(iri) or borrowed.get(iri) or local_name(iri) for iri in concepts]
+
+    def of_resources(self, iris: Sequence[str], tables: Sequence[Table]) -> tuple[list[str], list[str]]:
+        """How each resource was written if its IRI was minted, and its label; "" where there is none."""
+        written, shown = dict(self._written), dict(self._shown)
+        for table in reversed(tables):
+            written |= table.written
+            shown |= table.labels
+        return list(map(written.get, iris, repeat(""))), list(map(shown.get, iris, repeat("")))
+
+    def _place(self, language: str) -> int:
+        """The languages asked for, in order; then no language; then English; then any."""
+        if language not in self._places:
+            wanted = [*self._languages, "", "en"] if self._languages else ["en", ""]
+            tag = language.lower()
+            fits = (place for place, want in enumerate(wanted) if tag == want or tag.startswith(want + "-"))
+            self._places[language] = next(fits, len(wanted))
+        return self._places[language]

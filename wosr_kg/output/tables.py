@@ -1,0 +1,96 @@
+"""Answers as rows: for programs, and aligned for people."""
+
+import csv
+import re
+import unicodedata
+from collections.abc import Iterable, Iterator, Sequence
+from types import SimpleNamespace
+
+from wosr_kg.records import Match, Results
+
+Cell = str | int | float | None
+_FORMULA = re.compile(r"\s*(?:[=@]|[+-](?!\d*\.?\d+$))")
+_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
+MATCH_COLUMNS = ("requested", "matched", "lub", "similarity")
+
+
+def inert(text: str) -> str:
+    """Text that a spreadsheet would run as a formula gets the quote that marks it as text."""
+    return "'" + text if _FORMULA.match(text) else text
+
+
+def printable(text: str) -> str:
+    """Text that cannot move a terminal's cursor or break a line."""
+    return _CONTROL.sub(" ", text)
+
+
+def delimited(rows: Iterable[Sequence[Cell]], separator: str) -> str:
+    lines: list[str] = []
+    cells = ([inert(cell) if isinstance(cell, str) else cell for cell in row] for row in rows)
+    # Before Python 3.13, csv quotes a carriage return only if lines end with one.
+    csv.writer(SimpleNamespace(write=lines.append), delimiter=separator).writerows(cells)
+    return "".join([line[:-2] + "\n" for line in lines])
+
+
+def aligned(rows: Sequence[Sequence[Cell]]) -> list[str]:
+    """A line for each row, the first being the header. Numbers stand to the right."""
+    texts = [
+        [f"{c:.4f}" if isinstance(c, float) else printable("" if c is None else str(c)) for c in row]
+        for row in rows
+    ]
+    widths = [max(map(_width, column)) for column in zip(*texts, strict=True)]
+    numeric = [any(isinstance(cell, int | float) for cell in column) for column in zip(*rows, strict=True)]
+
+    def padded(text: str, width: int, right: bool) -> str:
+        space = " " * (width - _width(text))
+        return space + text if right else text + space
+
+    return ["  ".join(map(padded, row, widths, numeric)).rstrip() for row in texts]
+
+
+def hit_rows(results: Results, *, labels: bool, explain: bool) -> Iterator[list[Cell]]:
+    """Rank, resource, label if asked for, and score; to explain, once for each match."""
+    for hit in results:
+        row: list[Cell] = [hit.rank, hit.resource, *[hit.label] * labels, hit.score]
+        if explain:
+            yield from ([*row, *vars(match).values()] for match in hit.matches)
+        else:
+            yield row
+
+
+def readable(results: Results, *, explain: bool) -> str:
+    if not results:
+        return "No resource matches.\n"
+    labelled = any(hit.label for hit in results)
+    rows: list[list[Cell]] = [["rank", "score", *["label"] * labelled, "resource"]]
+    rows += [
+        [hit.rank, hit.score, *[_shortened(hit.label or "")] * labelled, hit.resource] for hit in results
+    ]
+    header, *lines = aligned(rows)
+    if explain:
+        pairs = iter(aligned([_pair(match, results) for hit in results for match in hit.matches]))
+        lines = [
+            "\n".join([line, *(" " * 6 + next(pairs) for _ in hit.matches)]) + "\n"
+            for line, hit in zip(lines, results, strict=True)
+        ]
+    return "\n".join([header, *lines]).rstrip() + "\n"
+
+
+def _pair(match: Match, results: Results) -> list[Cell]:
+    requested = results.label(match.requested)
+    if match.matched is None or match.lub is None:
+        return [None, requested, "unpaired", None]
+    if match.similarity < 0:
+        return [match.similarity, f"absent: {requested}", f"but has {results.label(match.matched)}", None]
+    bound = None if match.requested == match.matched else f"lub: {results.label(match.lub)}"
+    return [match.similarity, requested, f"{'~' if bound else '='} {results.label(match.matched)}", bound]
+
+
+def _shortened(label: str, longest: int = 70) -> str:
+    return label if len(label) <= longest else label[: longest - 1] + "…"
+
+
+def _width(text: str) -> int:
+    if text.isascii():
+        return len(text)
+    return sum(0 if unicodedata.combining(c) else 1 + (unicodedata.east_asian_width(c) in "WF") for c in text)

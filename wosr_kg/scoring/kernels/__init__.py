@@ -1,0 +1,1 @@
+"""The Numba code that makes the scores fast."""

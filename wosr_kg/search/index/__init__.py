@@ -1,0 +1,1 @@
+"""Search over sources that were read once into arrays."""

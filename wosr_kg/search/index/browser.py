@@ -1,0 +1,110 @@
+"""An index's concepts and resources, described for someone who walks through them."""
+
+import math
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from wosr_kg.api.index import Index
+from wosr_kg.names.lexicon import WORDED
+from wosr_kg.scoring.arrays import Ids, Offsets
+from wosr_kg.scoring.kernels.walks import count_at_or_below
+
+Description = dict[str, Any]  # plain JSON
+
+
+class Browser:
+    """Concepts and resources are given by their numbers, which `Index.numbers` finds."""
+
+    def __init__(self, index: Index) -> None:
+        self._snapshot, self._prefixes = index.snapshot, index.prefixes
+        self._hierarchy, self._lexicon = index.snapshot.hierarchy, index.snapshot.lexicon
+
+    def named(self, concept: int) -> Description:
+        return {"iri": self._lexicon.iris[concept], "label": self._lexicon.labels[concept]}
+
+    def summary(self, concept: int) -> Description:
+        return self.named(concept) | {
+            "weight": float(self._snapshot.weights.weight[concept]),
+            "information_content": float(self._snapshot.weights.information[concept]),
+            "resource_count": int(self._resource_counts[concept]),
+            "child_count": int(self._child_counts[concept]),
+        }
+
+    def placed(self, concept: int) -> Description:
+        """With a parent's label, which tells concepts of the same name apart."""
+        start, end = self._hierarchy.starts.data[concept : concept + 2]
+        parent = self._hierarchy.parents.data[start] if start < end else concept
+        return self.named(concept) | {
+            "under": self._lexicon.labels[parent] if self._hierarchy.depth.data[parent] else None,
+            "resource_count": self._resource_counts.data[concept],
+        }
+
+    def concept(self, concept: int, offset: int = 0, limit: int = 100) -> Description:
+        """With its parents, one path from the top, and a page of its children, the most used first."""
+        children = self._hierarchy.children_of(concept)
+        children = children[np.argsort(-self._resource_counts[children], kind="stable")]
+        return self.summary(concept) | {
+            "curie": self._prefixes.shorten(self._lexicon.iris[concept]),
+            "synonyms": self.synonyms(concept),
+            "path": list(map(self.named, self._path(concept))),
+            "parents": list(map(self.summary, self._hierarchy.parents_of(concept).tolist())),
+            "children": list(map(self.summary, children[offset : offset + limit].tolist())),
+        }
+
+    def synonyms(self, concept: int) -> list[str]:
+        lexicon = self._lexicon
+        entries = np.flatnonzero(self._name_concept == concept).tolist()
+        names = lexicon.names.take([entry for entry in entries if lexicon.name_tier[entry] in WORDED])
+        return sorted(set(names) - {lexicon.labels[concept]})
+
+    def is_at_or_below(self, concept: int, bound: int) -> bool:
+        level = {concept}
+        while level and bound not in level:
+            level = {parent for each in level for parent in self._hierarchy.parents_of(each).tolist()}
+        return bool(level)
+
+    def resource(self, resource: int) -> Description:
+        names, collection = self._snapshot.resources, self._snapshot.collection
+        concepts = collection.concepts_of(resource).tolist()
+        start = collection.starts[collection.row[resource]]
+        shares = collection.frequency[start : start + len(concepts)].tolist() or [math.nan] * len(concepts)
+        return {
+            "resource": names.written[resource] or names.iris[resource],
+            "iri": names.iris[resource],
+            "label": names.labels[resource] or None,
+            "annotations": [
+                self.summary(concept) | {"frequency": None if math.isnan(share) else round(share, 6)}
+                for concept, share in zip(concepts, shares, strict=True)
+            ],
+        }
+
+    def examples(self, count: int = 3, size: int = 3) -> list[list[Description]]:
+        """Requests that are sure to have hits: the most used concepts of a few resources."""
+        collection, examples = self._snapshot.collection, []
+        rows = np.linspace(0, len(collection.row) - 1, 2 * count + 1).astype(int)[count:-1]
+        for resource in dict.fromkeys(collection.resource[rows].tolist()):
+            concepts = collection.concepts_of(resource)
+            common = concepts[np.argsort(-self._resource_counts[concepts], kind="stable")][: 2 * size]
+            examples.append(list(map(self.named, common[-size:].tolist())))
+        return examples
+
+    def _path(self, concept: int) -> list[int]:
+        path = [concept]
+        while len(parents := self._hierarchy.parents_of(path[-1])):
+            path.append(int(parents[0]))
+        return path[:0:-1]
+
+    @cached_property
+    def _resource_counts(self) -> Offsets:
+        collection = self._snapshot.collection
+        return count_at_or_below(self._hierarchy, collection.starts, collection.concept[collection.columns])
+
+    @cached_property
+    def _child_counts(self) -> Offsets:
+        return np.bincount(self._hierarchy.parents, minlength=len(self._hierarchy.depth))
+
+    @cached_property
+    def _name_concept(self) -> Ids:
+        return self._lexicon.member_concept[self._lexicon.name_member]

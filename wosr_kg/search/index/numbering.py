@@ -1,0 +1,62 @@
+"""From the names in a request to an index's numbers."""
+
+from bisect import bisect_left
+from collections.abc import Iterable
+from functools import cached_property, lru_cache, partial
+
+from wosr_kg.errors import UnknownResourceError
+from wosr_kg.iris import local_name
+from wosr_kg.names.lexicon import fold
+from wosr_kg.reachability import grouped
+from wosr_kg.records import Notice
+from wosr_kg.search.index.snapshot import Snapshot
+from wosr_kg.store.prefixes import Prefixes
+
+
+class Numbering:
+    def __init__(self, snapshot: Snapshot, prefixes: Prefixes) -> None:
+        self._snapshot, self._prefixes = snapshot, prefixes
+        self._concept = lru_cache(1 << 16)(partial(snapshot.lexicon.resolve, prefixes=prefixes))
+        self.label = lru_cache(1 << 14)(snapshot.lexicon.label)  # the same few bounds explain most hits
+
+    def concepts(self, names: Iterable[str], notices: list[Notice] | None = None) -> list[int]:
+        """Raises `ConceptError`. A deprecated concept is replaced, and that is added to `notices`."""
+        numbers = []
+        for number, found in map(self._concept, names):
+            numbers.append(number)
+            if found and notices is not None:
+                notices += found
+        return numbers
+
+    def types(self, names: Iterable[str]) -> list[int]:
+        return [
+            self._snapshot.types.lexicon.resolve(name, self._prefixes, "resource type")[0] for name in names
+        ]
+
+    def resource(self, name: str) -> int:
+        """By IRI or as its table wrote it; else by label or local name. Raises `UnknownResourceError`."""
+        text = name.strip().encode(errors="replace").decode()
+        minted = self._prefixes.resource(text, self._snapshot.about["settings"]["base"])
+        for iri in (minted, self._prefixes.expand(text) or ""):
+            if (place := self.resource_with(iri)) is not None:
+                return place
+        found = self._resources_by_name.get(fold(text), [])
+        if len(found) > 1:
+            iris = ", ".join(self._snapshot.resources.iris.take(found[:10]))
+            raise UnknownResourceError(f"{name!r} names {len(found)} resources; choose one by IRI: {iris}")
+        if not found:
+            raise UnknownResourceError(f"no annotated resource is named {name!r}")
+        return found[0]
+
+    def resource_with(self, iri: str) -> int | None:
+        iris = self._snapshot.resources.iris
+        place = bisect_left(iris, iri)
+        return place if place < len(iris) and iris[place] == iri else None
+
+    @cached_property
+    def _resources_by_name(self) -> dict[str, list[int]]:
+        names = self._snapshot.resources
+        texts = zip(names.written, names.labels, map(local_name, names.iris), strict=True)
+        return grouped(
+            (key, place) for place, own in enumerate(texts) for key in set(map(fold, filter(None, own)))
+        )

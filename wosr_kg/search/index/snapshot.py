@@ -1,0 +1,106 @@
+"""The weighted ontology and its annotations, read once into arrays."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass
+from typing import Any
+
+import numpy as np
+
+from wosr_kg import progress
+from wosr_kg.annotations.pairs import Pairs
+from wosr_kg.concepts.rules import Meaning
+from wosr_kg.concepts.statements import EQUIVALENT, SUBCLASS
+from wosr_kg.names.lexicon import Lexicon
+from wosr_kg.names.strings import Strings
+from wosr_kg.reachability import closure, grouped
+from wosr_kg.scoring.arrays import Ids
+from wosr_kg.scoring.collection import Collection
+from wosr_kg.scoring.hierarchy import Hierarchy, Weights
+from wosr_kg.sources.knowledge_base import KnowledgeBase
+from wosr_kg.store.sparql import query
+
+
+@dataclass(frozen=True)
+class Resources:
+    iris: Strings  # sorted
+    written: Strings  # "" unless the IRI was minted
+    labels: Strings
+
+
+@dataclass(frozen=True)
+class Types:
+    """The classes that resources are typed with, and those above them. They need not be concepts."""
+
+    lexicon: Lexicon
+    child: Ids
+    parent: Ids
+    resource: Ids
+    type: Ids
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    """Its field names, and theirs, are the names of the arrays in an index file."""
+
+    hierarchy: Hierarchy
+    weights: Weights
+    lexicon: Lexicon
+    collection: Collection
+    resources: Resources
+    types: Types
+    about: Mapping[str, Any]  # plain JSON
+
+    @classmethod
+    def of(cls, knowledge: KnowledgeBase) -> "Snapshot":
+        weighted, annotated, settings = knowledge.weighted, knowledge.annotated, knowledge.dataset.settings
+        with progress.step("Indexing names"):
+            lexicon, (resources, types) = knowledge.lexicon, resources_in(knowledge)
+        about = {
+            "as_of": knowledge.dataset.as_of,
+            "model": weighted.model,
+            "recipe": asdict(weighted.recipe),
+            "settings": {
+                "graph": knowledge.settings["graph"],
+                "via": [path.term for path in knowledge.annotations.paths],
+                "language": settings.language,
+                "base": settings.base,
+            },
+            "prefixes": knowledge.prefixes.found | knowledge.prefixes.given,
+            "authored": list(weighted.concepts.authored.items()),
+            "notices": [asdict(notice) for notice in (*knowledge.notices(), *annotated.notices)],
+        }
+        return cls(
+            weighted.concepts.hierarchy,
+            weighted.weights,
+            lexicon,
+            annotated.collection,
+            resources,
+            types,
+            about,
+        )
+
+
+def resources_in(knowledge: KnowledgeBase) -> tuple[Resources, Types]:
+    iris = knowledge.annotated.resources
+    names = knowledge.labels.of_resources(iris, knowledge.dataset.files.tables)
+    return Resources(Strings.of(iris), *map(Strings.of, names)), _types(knowledge, iris)
+
+
+def _types(knowledge: KnowledgeBase, resources: Sequence[str]) -> Types:
+    pairs = Pairs.of(knowledge.dataset.select(query("types")))
+    number = {iri: place for place, iri in enumerate(resources)} if pairs.resources else {}
+    owner = np.array([number.get(iri, -1) for iri in pairs.resources], np.int32)
+    pairs = pairs.where(owner[pairs.resource] >= 0)
+
+    equal = knowledge.statements[EQUIVALENT]
+    stated = [*knowledge.statements[SUBCLASS], *equal, *((b, a) for a, b in equal)] if pairs.concepts else []
+    iris = sorted(closure(grouped(edge for edge in stated if all(edge)), pairs.concepts))
+    place = {iri: number for number, iri in enumerate(iris)}
+    edges = np.array([(place[a], place[b]) for a, b in stated if a in place and b], np.int32).reshape(-1, 2)
+    return Types(
+        Lexicon.of({iri: Meaning(iri) for iri in iris}, knowledge.labels),
+        child=edges[:, 0].copy(),
+        parent=edges[:, 1].copy(),
+        resource=np.array([number[iri] for iri in pairs.resources], np.int32)[pairs.resource],
+        type=np.array([place[iri] for iri in pairs.concepts], np.int32)[pairs.concept],
+    )

@@ -1,0 +1,1 @@
+"""Search that asks a store for its candidates, on every request."""

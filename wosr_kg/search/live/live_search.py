@@ -1,0 +1,198 @@
+"""Live questions: answered from the sources as they are now, by a few small queries."""
+
+from collections.abc import Collection, Hashable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from wosr_kg import progress
+from wosr_kg.annotations.pairs import Pairs
+from wosr_kg.annotations.reader import cell_meanings
+from wosr_kg.concepts.rules import Meaning
+from wosr_kg.concepts.stored_weights import StoredWeights
+from wosr_kg.concepts.weighted_ontology import WeightingRecord
+from wosr_kg.errors import ConceptError, StoreChangedError
+from wosr_kg.names.labels import PREFERRED, Labels
+from wosr_kg.names.lexicon import Lexicon, sieve, spellings
+from wosr_kg.reachability import closure
+from wosr_kg.records import Cut, Hit, Lub, Notice, Results
+from wosr_kg.scoring.arrays import DECIMALS
+from wosr_kg.scoring.measures import similarity
+from wosr_kg.scoring.scores import Scoring, scoring
+from wosr_kg.search.hits import Explainer, ranked_hits
+from wosr_kg.search.live.fragment import Fragment
+from wosr_kg.sources.knowledge_base import KnowledgeBase
+from wosr_kg.store.dataset import Dataset
+
+if TYPE_CHECKING:
+    from wosr_kg.search.live.threshold_search import ThresholdSearch
+
+_NAMES_WORTH_A_SIEVE = 30
+
+
+@dataclass(frozen=True)
+class CurrentWeights:
+    """Which weights fit the sources. It holds for as long as `state` does, and spares the next question."""
+
+    state: Hashable | None
+    model: str
+    embedded: StoredWeights | None  # None if the store's own are fresh
+    notices: Sequence[Notice]
+
+
+class LiveSearch:
+    def __init__(self, dataset: Dataset, before: CurrentWeights | None) -> None:
+        self._dataset, self._prefixes = dataset, dataset.files.prefixes
+        self._knowledge = KnowledgeBase(dataset)
+        self.known = self._find_weights(before)
+        self._paths = self.known.embedded or StoredWeights.stored(dataset.readers[-1])
+
+    def lub(self, first: str, second: str, chosen: Scoring) -> Lub:
+        (a, b), notices = self._resolve([first, second])
+        lub = self._paths.lub(a, b)
+        fragment = Fragment(self._paths, [a, b])
+        weight, own, rank = (
+            dict(zip(fragment.iris, values.tolist(), strict=True)) for values in fragment.weights[:3]
+        )
+        if lub != max(closure(fragment.parents, [a]) & closure(fragment.parents, [b]), key=rank.__getitem__):
+            raise StoreChangedError("the store lost rows of a property path; ask an index or a directory")
+        return Lub(
+            lub,
+            self._concept_labels([lub])[lub],
+            weight[lub],
+            own[lub],
+            similarity=round(similarity(chosen.measure, own[lub], own[a], own[b], a == b), DECIMALS),
+            request=(a, b),
+            weights=self.known.model,
+            scoring=chosen.name,
+            as_of=self._dataset.as_of,
+            notices=[*self.known.notices, *notices],
+        )
+
+    def search(self, names: Sequence[str], cut: Cut) -> Results:
+        """By the paper's score."""
+        resolved, notices = self._resolve(names)
+        request = list(dict.fromkeys(resolved))
+        with progress.step("Searching"):
+            from wosr_kg.search.live.threshold_search import ThresholdSearch
+
+            search = ThresholdSearch(request, cut, self._paths, self._dataset, self._cells)
+            search.run()
+            if not (search.resources or self._any_annotation() or search.any_nearby()):
+                self._knowledge.require_annotations()
+
+            hits, labels = self._hits(search, request)
+            notices = [*self.known.notices, *self._annotation_notices(search), *notices]
+        return Results(
+            hits, request, self.known.model, scoring().name, self._dataset.as_of, notices, labels.__getitem__
+        )
+
+    def _hits(self, search: "ThresholdSearch", request: Sequence[str]) -> tuple[list[Hit], dict[str, str]]:
+        """With the labels of their concepts. All is read now, since the store is let go of afterwards."""
+        numbers, scores = search.hits
+        place = {iri: number for number, iri in enumerate(search.concepts)}
+        explain = Explainer(
+            search.matcher, scoring(), [place[iri] for iri in request], numbers, search.concepts
+        )
+        matches = list(map(explain, range(len(numbers))))
+        iris = [search.resources[number] for number in numbers.tolist()]
+        shown = Labels.of(self._dataset, iris).of_resources(iris, self._dataset.files.tables)
+        paired = {iri for found in matches for match in found for iri in (match.matched, match.lub) if iri}
+        hits = ranked_hits(iris, *shown, scores, matches.__getitem__)
+        return hits, self._concept_labels(sorted(paired | set(request)))
+
+    def _annotation_notices(self, search: "ThresholdSearch") -> list[Notice]:
+        parts, notices = self._census or ([(pairs, search.meanings) for pairs in search.fetched_triples], [])
+        in_tables = [(table.pairs, self._cells) for table in self._dataset.files.tables]
+        return [*notices, *self._knowledge.annotations.notices([*parts, *in_tables])]
+
+    def _find_weights(self, before: CurrentWeights | None) -> CurrentWeights:
+        knowledge, dataset = self._knowledge, self._dataset
+        recorded = knowledge.recorded if knowledge.in_store else None
+        if dataset.version is not None and before and before.state == dataset.version:
+            return before
+        with progress.step("Checking the weights"):
+            checksum = knowledge.checksum() if recorded or dataset.version is None else None
+            state = dataset.version or (
+                checksum and (checksum, repr(knowledge.recorded), dataset.files.stamp)
+            )
+            damaged = False
+            if recorded and checksum == recorded.checksum and self._made_as_asked(recorded):
+                if StoredWeights.stored(dataset.readers[-1]).add_up_to(recorded.totals):
+                    return CurrentWeights(state, recorded.model, None, dataset.files.notices)
+                damaged = True
+        if state and before and before.state == state and before.embedded:
+            return before
+        weighted = knowledge.weighted
+        return CurrentWeights(
+            state, weighted.model, StoredWeights.embedded(weighted), knowledge.notices(damaged=damaged)
+        )
+
+    def _made_as_asked(self, recorded: WeightingRecord) -> bool:
+        asked = self._knowledge.recipe
+        if asked.root != recorded.recipe.root:
+            lexicon = self._lexicon_for(asked.root, StoredWeights.stored(self._dataset.readers[-1]))
+            try:
+                roots = {lexicon.iris[lexicon.resolve(name, self._prefixes)[0]] for name in asked.root}
+            except ConceptError:
+                return False
+            asked = replace(asked, root=tuple(sorted(roots)))
+        if asked.weights == recorded.model:
+            asked = replace(asked, weights=recorded.recipe.weights)
+        return asked == recorded.recipe and self._knowledge.settings == recorded.reading
+
+    def _lexicon_for(self, names: Collection[str], paths: StoredWeights) -> Lexicon:
+        """A lexicon that answers for these names as the whole one would."""
+        spelt = {name: spellings(name, self._prefixes)[:1] for name in names}
+        meanings = paths.meanings({iri for iris in spelt.values() for iri in iris})
+        others = [name for name, iris in spelt.items() if not meanings.keys() & iris]
+        if not others:
+            return Lexicon.of(meanings, Labels((), ()))
+        pattern = sieve(others, self._prefixes) if len(others) <= _NAMES_WORTH_A_SIEVE else None
+
+        def with_labels(labels: Labels) -> Lexicon:
+            labelled = {iri for iri, _, _ in labels.names()} - meanings.keys()
+            return Lexicon.of(meanings | paths.meanings(labelled), labels)
+
+        # A preferred label settles a name that spells no IRI, and most names are one.
+        if pattern and not any(spelt[name] for name in others):
+            lexicon = with_labels(Labels.like(self._dataset, pattern, PREFERRED))
+            if all(lexicon.has_label(name) for name in others):
+                return lexicon
+        meanings |= paths.meanings_like(pattern)
+        labels = Labels.like(self._dataset, pattern)
+        return with_labels(labels) if pattern else Lexicon.of(meanings, labels)
+
+    def _resolve(self, names: Sequence[str]) -> tuple[list[str], list[Notice]]:
+        lexicon = self._lexicon_for(names, self._paths)
+        if not all(lexicon.matches(name, self._prefixes) for name in names):  # suggestions need every name
+            lexicon = Lexicon.of(self._paths.meanings_like(None), Labels.like(self._dataset, None))
+        found = [lexicon.resolve(name, self._prefixes) for name in names]
+        notices = [notice for _, own in found for notice in own]
+        return [lexicon.iris[concept] for concept, _ in found], notices
+
+    @cached_property
+    def _cells(self) -> Mapping[str, Meaning]:
+        texts = {text for table in self._dataset.files.tables for text in table.pairs.concepts}
+        return cell_meanings(texts, self._lexicon_for(texts, self._paths), self._prefixes)
+
+    @cached_property
+    def _census(self) -> tuple[list[tuple[Pairs, Mapping[str, Meaning]]], list[Notice]] | None:
+        """Every annotation in triples, for the notices, unless they are in a store and many."""
+        annotations = self._knowledge.annotations
+        if self._dataset.stored and not annotations.are_few():
+            return None
+        parts, notices = annotations.in_triples()
+        meanings = self._paths.meanings({iri for pairs in parts for iri in pairs.concepts})
+        return [(pairs, meanings) for pairs in parts], notices
+
+    def _any_annotation(self) -> bool:
+        """True if that is plain without reading everything."""
+        parts, _ = self._census or ([], [])
+        known = [self._cells, *(meanings for _, meanings in parts)]
+        return any(meaning.concept for meanings in known for meaning in meanings.values())
+
+    def _concept_labels(self, concepts: Sequence[str]) -> dict[str, str]:
+        members = self._paths.members(concepts)
+        labels = Labels.of(self._dataset, [iri for iri, meaning in members.items() if not meaning.retired])
+        return dict(zip(concepts, labels.of_concepts(concepts, members), strict=True))

@@ -1,0 +1,62 @@
+"""Files and a store, held together for a series of queries."""
+
+from collections.abc import Hashable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import islice
+
+from wosr_kg.annotations.table import Table
+from wosr_kg.iris import is_iri
+from wosr_kg.records import Notice
+from wosr_kg.settings import Settings
+from wosr_kg.store import sparql
+from wosr_kg.store.embedded import MemoryStore
+from wosr_kg.store.prefixes import Prefixes
+from wosr_kg.store.protocol import Reader, Row, Select
+from wosr_kg.store.sparql import Query, Term
+
+_VALUES_AT_ONCE = 1000
+
+
+def select_with(select: Select, query: Query, variable: str, rows: Iterable[Iterable[Term]]) -> Iterator[Row]:
+    """Run `query` with any number of VALUES rows, in batches that every store takes."""
+    remaining = iter(rows)
+    while batch := list(islice(remaining, _VALUES_AT_ONCE)):
+        yield from select(query.bind(None, **{variable: batch}))
+
+
+def select_for(select: Select, query: Query, variable: str, iris: Iterable[str]) -> Iterator[Row]:
+    """Run `query` for some IRIs. Other text can match nothing."""
+    return select_with(select, query, variable, sparql.column(filter(is_iri, iris)))
+
+
+@dataclass(frozen=True)
+class ParsedFiles:
+    """Every source that is not a store, as it stood at one moment."""
+
+    stamp: Hashable
+    triples: MemoryStore | None
+    own_graphs: Sequence[str]
+    tables: Sequence[Table]
+    prefixes: Prefixes
+    notices: Sequence[Notice]
+
+
+@dataclass(frozen=True)
+class Dataset:
+    """The sources, held for a series of queries."""
+
+    settings: Settings
+    files: ParsedFiles
+    readers: Sequence[Reader]
+    stored: Reader | None  # of the store or endpoint, if there is one
+    as_of: str
+
+    def select(self, query: Query) -> Iterator[Row]:
+        for reader in self.readers:
+            yield from reader.select(query)
+
+    @property
+    def version(self) -> Hashable | None:
+        """A value that changes whenever the sources do, or None if an endpoint cannot tell."""
+        versions = tuple(reader.version for reader in self.readers)
+        return None if None in versions else (self.files.stamp, versions)
