@@ -7,12 +7,12 @@ from contextlib import suppress
 from functools import cached_property, lru_cache
 from typing import NamedTuple
 
+from wosr_kg.api.browser import Browser
 from wosr_kg.api.index import Index
 from wosr_kg.errors import WosrError
 from wosr_kg.names.suggest import Suggester, Words
 from wosr_kg.scoring.scores import SCORES
 from wosr_kg.search.index import file
-from wosr_kg.search.index.browser import Browser
 from wosr_kg.settings import Settings
 
 
