@@ -2,11 +2,14 @@
 
 import os
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from glob import escape
 from pathlib import Path
 from typing import BinaryIO
 
 from wosr_kg.errors import OutputError, UsageError
+
+_DESCRIPTORS = Path("/proc/self/fd")
 
 
 def shipped(folder: str) -> Path:
@@ -38,18 +41,50 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
                 yield stream
             return
         target = path.resolve()
+        _remove_abandoned_drafts(target)
         draft = target.with_name(f".{target.name}.{os.urandom(4).hex()}.part")
         try:
-            with draft.open("xb") as file:
+            with (nameless := _nameless_file(target.parent)) or draft.open("xb") as file:
+                _lock(file)
                 if target.exists():
-                    draft.chmod(target.stat().st_mode)
+                    os.chmod(file.fileno() if nameless else draft, target.stat().st_mode)
                 yield file
                 file.flush()
                 os.fsync(file.fileno())
-            draft.replace(target)
+                if nameless:  # with a descriptor for a folder, Python follows the link
+                    os.link(f"{_DESCRIPTORS}/{file.fileno()}", draft, src_dir_fd=file.fileno())
+                if os.name == "nt":  # it cannot rename an open file
+                    file.close()
+                draft.replace(target)
         finally:
             draft.unlink(missing_ok=True)
     except BrokenPipeError:
         raise
     except OSError as error:
         raise OutputError(f"cannot write {path}: {error.strerror}") from error
+
+
+def _nameless_file(folder: Path) -> BinaryIO | None:
+    """A file that goes with its process, however that ends. Only Linux has these, on most file systems."""
+    if hasattr(os, "O_TMPFILE") and _DESCRIPTORS.is_dir():
+        with suppress(OSError):
+            return os.fdopen(os.open(folder, os.O_TMPFILE | os.O_WRONLY, 0o666), "wb")
+    return None
+
+
+def _lock(file: BinaryIO) -> bool:
+    """Whether no one else had locked it. The lock lasts until the file is closed."""
+    with suppress(ImportError, OSError):
+        import fcntl
+
+        fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        return True
+    return False
+
+
+def _remove_abandoned_drafts(target: Path) -> None:
+    """A writer that is alive holds a lock on its draft."""
+    for draft in target.parent.glob(f".{escape(target.name)}.{'[0-9a-f]' * 8}.part"):
+        with suppress(OSError), draft.open("rb") as file:
+            if _lock(file):
+                draft.unlink()
