@@ -1,13 +1,19 @@
 """Saved indexes, and what earlier releases stored."""
 
 import pickle
+from dataclasses import dataclass, replace
 
+import numpy as np
 import pandas
 import pytest
 
 import wosr_kg
 from tests.support import EX, LIFE, PETS, ROOT, codes, short, turtle
 from wosr_kg import OutputError, SourceError, UsageError
+from wosr_kg.names.strings import Strings
+from wosr_kg.scoring.arrays import Floats
+from wosr_kg.search.index import file
+from wosr_kg.search.index.snapshot import Snapshot
 from wosr_kg.sources.knowledge_base import KnowledgeBase
 
 STORED = ROOT / "tests" / "stored"
@@ -30,6 +36,32 @@ def test_an_open_index_survives_its_file_being_replaced(saved):
     index = wosr_kg.open(saved)
     wosr_kg.open("example:clothing").index().save(saved)
     assert short(index.search("Cat")) == [("tom", 1)]
+
+
+@pytest.mark.parametrize("cut", [0, 100, None])
+def test_an_open_index_does_not_change_when_its_file_is_overwritten_in_place(saved, tmp_path, cut):
+    wosr_kg.open("example:clothing").index().save(tmp_path / "other.wosr")
+    index, whole = wosr_kg.open(saved), b"".join(file.blocks(wosr_kg.open(saved).snapshot))
+    saved.write_bytes((tmp_path / "other.wosr").read_bytes()[:cut])
+    assert b"".join(file.blocks(index.snapshot)) == whole
+    assert short(index.search("Cat")) == [("tom", 1)]
+
+
+def test_optional_parts_are_kept_and_take_their_defaults_where_a_file_lacks_them(saved, monkeypatch):
+    @dataclass(frozen=True)
+    class Extended(Snapshot):
+        matrix: Floats | None = None
+        words: Strings | None = None
+
+    monkeypatch.setattr(file, "Snapshot", Extended)
+    Extended.__annotations__.update(Snapshot.__annotations__)
+    plain = file.load(saved)
+    assert (plain.matrix, plain.words) == (None, None)
+    matrix = np.zeros((300, 200)).T  # whole blocks of zeros are not copied
+    matrix[-1, -1] = 7
+    file.save(replace(plain, matrix=matrix, words=Strings.of(["a", "é"])), saved)
+    np.testing.assert_array_equal(file.load(saved).matrix, matrix)
+    assert list(file.load(saved).words) == ["a", "é"]
 
 
 def test_conflicting_options_are_refused(saved):

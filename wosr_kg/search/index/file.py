@@ -1,12 +1,15 @@
-"""The `.wosr` file: a JSON header and raw arrays to map into memory. See docs/formats.md."""
+"""The `.wosr` file: a JSON header and raw arrays that need no parsing. See docs/formats.md."""
 
 import json
 import mmap
+import os
 import struct
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from os import PathLike
 from pathlib import Path
-from typing import Any, BinaryIO
+from types import NoneType
+from typing import Any, BinaryIO, get_args
 from zlib import crc32
 
 import numpy as np
@@ -22,6 +25,7 @@ _MAGIC = b"WOSRIDX\n"
 _PREAMBLE = struct.Struct("<8sIIQQ")  # magic, version, CRC-32 of all that follows, header length, file length
 _CHECKED_FROM = 16
 _ALIGNMENT = 64
+_ZEROS = bytes(1 << 16)
 
 
 def saved_among(sources: Sequence[object]) -> Path | None:
@@ -48,8 +52,8 @@ def blocks(snapshot: Snapshot) -> list[bytes | memoryview]:
     body: list[bytes | memoryview] = []
     arrays, offset = {}, 0
     for name, array in _arrays(snapshot):
-        arrays[name] = {"type": array.dtype.str, "length": len(array), "offset": offset}
-        body += [np.ascontiguousarray(array).view(np.uint8).data, bytes(-array.nbytes % _ALIGNMENT)]
+        arrays[name] = {"type": array.dtype.str, "length": array.size, "shape": array.shape, "offset": offset}
+        body += [array.ravel().view(np.uint8).data, bytes(-array.nbytes % _ALIGNMENT)]
         offset += array.nbytes + len(body[-1])
     header = json.dumps({"about": snapshot.about, "arrays": arrays}).encode()
     header += b" " * (-(_PREAMBLE.size + len(header)) % _ALIGNMENT)
@@ -64,9 +68,7 @@ def load(path: Path) -> Snapshot:
     """Raises `SourceError` for a file that is missing, foreign, cut, damaged or from a later release."""
     try:
         with path.open("rb") as file:
-            _verify(file, str(path))
-            # Private and writable, since Numba would compile everything again for read-only arrays.
-            return unpack(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_COPY))
+            return unpack(_checked_copy(file, str(path)))
     except OSError as error:
         raise SourceError(f"{path}: {error.strerror}") from error
 
@@ -75,16 +77,16 @@ def unpack(content: mmap.mmap | bytearray) -> Snapshot:
     """A snapshot whose arrays are views of `content`, which must be a whole and sound file."""
     start = _PREAMBLE.size + _PREAMBLE.unpack_from(content)[3]
     header = json.loads(content[_PREAMBLE.size : start])
-    arrays = {
-        name: np.frombuffer(content, entry["type"], entry["length"], start + entry["offset"])
-        for name, entry in header["arrays"].items()
-    }
-    snapshot: Snapshot = _assemble(Snapshot, "", arrays | {"about": header["about"]})
+    leaves = {"about": header["about"]}
+    for name, entry in header["arrays"].items():
+        array = np.frombuffer(content, entry["type"], entry["length"], start + entry["offset"])
+        leaves[name] = array.reshape(entry.get("shape", -1))
+    snapshot: Snapshot = _assemble(Snapshot, "", leaves)
     return snapshot
 
 
-def _verify(file: BinaryIO, name: str) -> None:
-    """Compiled code trusts the arrays, so damage must be found first. Reading keeps no page resident."""
+def _checked_copy(file: BinaryIO, name: str) -> mmap.mmap:
+    """Compiled code trusts the arrays, so it gets a copy that was checked and that no one can overwrite."""
     preamble = file.read(_PREAMBLE.size)
     if not preamble or not _MAGIC.startswith(preamble[: len(_MAGIC)]):
         raise SourceError(f"{name} is not a wosr index")
@@ -93,12 +95,24 @@ def _verify(file: BinaryIO, name: str) -> None:
         raise SourceError(
             f"{name} has index format {version}, and this release reads {FORMAT_VERSION}; upgrade wosr-kg"
         )
-    check = crc32(preamble[_CHECKED_FROM:])
-    while block := file.read(1 << 18):
-        check = crc32(block, check)
-    if file.tell() != length or check != expected:
-        fault = "cut short" if file.tell() < length else "damaged"
-        raise SourceError(f"{name} is {fault}; make it again with wosr index")
+    size = os.fstat(file.fileno()).st_size
+    if size == length:
+        content = mmap.mmap(-1, length, access=mmap.ACCESS_COPY)
+        with suppress(AttributeError, OSError):  # large pages, where there are any, are filled far sooner
+            content.madvise(mmap.MADV_HUGEPAGE)
+        content.write(preamble)
+        check = crc32(preamble[_CHECKED_FROM:])
+        while block := file.read(min(len(_ZEROS), length - content.tell())):
+            check = crc32(block, check)
+            if block == _ZEROS:  # such as the offsets of empty labels: unwritten pages take no memory
+                content.seek(len(block), os.SEEK_CUR)
+            else:
+                content.write(block)
+        if content.tell() == length and check == expected:
+            return content
+    raise SourceError(
+        f"{name} is {'cut short' if size < length else 'damaged'}; make it again with wosr index"
+    )
 
 
 def _parts(kind: type) -> Mapping[str, Any]:
@@ -112,8 +126,15 @@ def _arrays(value: object, name: str = "") -> Iterator[tuple[str, NDArray[Any]]]
         yield from _arrays(getattr(value, part), f"{name}.{part}".lstrip("."))
 
 
-def _assemble(kind: type, name: str, leaves: Mapping[str, Any]) -> Any:
+def _assemble(kind: Any, name: str, leaves: Mapping[str, Any]) -> Any:
+    """A part that the file lacks keeps its default, so a new part needs no new version of the format."""
     if name in leaves:
         return leaves[name]
-    parts = _parts(kind).items()
-    return kind(**{part: _assemble(inner, f"{name}.{part}".lstrip("."), leaves) for part, inner in parts})
+    if NoneType in get_args(kind):
+        kind = get_args(kind)[0]
+    parts = {}
+    for part, inner in _parts(kind).items():
+        path = f"{name}.{part}".lstrip(".")
+        if any(leaf == path or leaf.startswith(f"{path}.") for leaf in leaves):
+            parts[part] = _assemble(inner, path, leaves)
+    return kind(**parts)
