@@ -25,6 +25,7 @@ from wosr_kg.errors import (
 from wosr_kg.records import Answer, Hit, Lub, Match, Notice, Report, Request, Results
 
 if TYPE_CHECKING:
+    from wosr_kg.api.answers import Answers
     from wosr_kg.api.checking import check
     from wosr_kg.api.graph import Graph
     from wosr_kg.api.index import Index
@@ -35,6 +36,7 @@ if TYPE_CHECKING:
 __all__ = [
     "AmbiguousConceptError",
     "Answer",
+    "Answers",
     "ConceptError",
     "Evaluation",
     "Graph",
@@ -64,6 +66,7 @@ __all__ = [
 
 # These bring NumPy with them, so they are imported when they are first used.
 _LAZY = {
+    "Answers": "api.answers",
     "Graph": "api.graph",
     "Index": "api.index",
     "drop": "api.opening",

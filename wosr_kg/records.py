@@ -7,28 +7,29 @@ from datetime import UTC, datetime
 from heapq import nsmallest
 from numbers import Integral, Real
 from os import PathLike
-from typing import Any, Literal, NamedTuple, TypedDict, overload
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, overload
 
+from wosr_kg.arguments import Importance, Names, listed, requested_concepts, resource_set
 from wosr_kg.errors import LimitError, UsageError, WosrError
+
+if TYPE_CHECKING:
+    import pandas
+    import polars
+
+__all__ = ["Names", "listed"]
 
 DEFAULT_TOP = 10
 MAX_REQUEST_CONCEPTS = 1000
 MAX_NAME_LENGTH = 4000
 
-Names = str | Iterable[str]
+# The parts of a request, beside its concepts, that are lists of names.
+NAME_LISTS = ("like", "type", "require", "without", "absent")
+
 Top = int | Literal["all", "default"] | None
 
 
 def now() -> str:
     return datetime.now(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
-
-
-def listed(names: Names | None) -> list[str]:
-    """One name or many, as plain texts. An rdflib term is text already, and an owlready2 class has an IRI."""
-    if names is None:
-        return []
-    several = (names,) if isinstance(names, str) else names
-    return [name if type(name) is str else str(getattr(name, "iri", name)) for name in several]
 
 
 @dataclass(frozen=True)
@@ -53,78 +54,115 @@ class Notice:
         return f"{self.message} ({self.count:,}: {', '.join(self.examples)}{more})"
 
 
-class Request(NamedTuple):
-    """What to look for. Every concept may be given by IRI, CURIE, label, local name or synonym."""
+class Cut(NamedTuple):
+    """Which part of a ranking is the answer: `top` hits after the first `offset`, all above `threshold`."""
 
-    concepts: Sequence[str] = ()
-    like: Sequence[str] = ()  # resources whose concepts are added; they are not hits themselves
-    type: Sequence[str] = ()  # a hit is of one of these classes, or of one below
-    require: Sequence[str] = ()  # a hit is annotated at or below each of these
-    without: Sequence[str] = ()  # and at or below none of these
-    absent: Sequence[str] = ()  # known not to hold: evidence for the likelihood score
+    top: int | None
+    threshold: float
+    offset: int = 0
+    counted: bool = False  # a threshold was given, so the answer says how many hits are above it
+
+    @classmethod
+    def of(cls, top: Top = "default", threshold: float | None = None, offset: int = 0) -> "Cut":
+        """Ten hits by default, or all of them when there is a threshold. Raises `UsageError`."""
+        if threshold is not None and not (isinstance(threshold, Real) and 0 <= float(threshold) < math.inf):
+            raise UsageError(f"the threshold must be 0 or more, not {threshold!r}")
+        if not _is_whole(offset, 0):
+            raise UsageError(f"the offset must be a whole number from 0, not {offset!r}")
+        if top == "default":
+            top = DEFAULT_TOP if threshold is None else None
+        if top is not None and top != "all" and not _is_whole(top, 1):
+            raise UsageError(f"top must be 1 or more, or 'all', not {top!r}")
+        size = None if top is None or top == "all" else int(top)
+        return cls(size, float(threshold or 0), int(offset), threshold is not None)
+
+    @property
+    def depth(self) -> int | None:
+        """How many hits must be ranked, the skipped ones included. None stands for all."""
+        return self.top and self.top + self.offset
+
+
+def _is_whole(number: Any, least: int) -> bool:
+    return (type(number) is int or isinstance(number, Integral)) and int(number) >= least
+
+
+class Request(NamedTuple):
+    """What to look for. Its fields are the arguments of `search`, for batches whose requests differ."""
+
+    concepts: Sequence[str] | Importance = ()
+    like: Names = ()
+    type: Names = ()
+    require: Names = ()
+    without: Names = ()
+    absent: Names = ()
+    among: Iterable[str] | None = None
+    where: str | None = None
+    top: Top = "default"
+    threshold: float | None = None
+    offset: int = 0
+    score: str | None = None
+    measure: str | None = None
+    divisor: str | None = None
 
     @classmethod
     def of(
-        cls, concepts: "Names | Request", more: Mapping[str, Any] | None = None, *, complete: bool = True
+        cls,
+        concepts: "Names | Importance | Request",
+        options: "Request | None" = None,
+        *,
+        complete: bool = True,
     ) -> "Request":
-        """A checked request, with `more` names added to its parts.
+        """A checked request, whose names are in plain lists. It takes from `options` what it lacks.
 
         Raises `UsageError` if it is empty but should be `complete`, and `LimitError` if it is too large.
         """
-        request = cls(*map(listed, concepts)) if isinstance(concepts, Request) else cls(listed(concepts))
-        if more:
-            request = request._replace(
-                **{part: [*getattr(request, part), *listed(more[part])] for part in more}
-            )
-        for names in filter(None, request):
-            if len(names) > MAX_REQUEST_CONCEPTS:
-                raise LimitError(
-                    f"a request takes at most {MAX_REQUEST_CONCEPTS:,} names, not {len(names):,}"
-                )
-            if max(map(len, names)) > MAX_NAME_LENGTH:
-                raise LimitError(f"a name may be at most {MAX_NAME_LENGTH:,} characters long")
+        if not isinstance(concepts, Request):
+            request = (options or _EMPTY)._checked(concepts)
+        else:
+            request = concepts._checked(concepts.concepts)
+            request = request._merged(options._checked(())) if options else request
+        for names in filter(None, request[:6]):
+            _check_size(names)
         if complete and not request.concepts and not request.like:
             raise UsageError("a request needs at least one concept, or a resource to be like")
         return request
 
+    @property
+    def cut(self) -> Cut:
+        return Cut.of(self.top, self.threshold, self.offset)
+
+    def _checked(self, concepts: object) -> "Request":
+        if self.where is not None and not isinstance(self.where, str):
+            raise UsageError(f"where must be the text of a SPARQL pattern, not a {type(self.where).__name__}")
+        lists: list[Any] = [
+            names if names is _EMPTY.like else listed(names, role)
+            for role, names in zip(NAME_LISTS, self[1:6], strict=True)
+        ]
+        return Request._make([requested_concepts(concepts), *lists, resource_set(self.among), *self[7:]])
+
+    def _merged(self, options: "Request") -> "Request":
+        """Lists of names add up. For the cut and the score, the request's own choice stands."""
+        for part in ("among", "where"):
+            if getattr(self, part) is not None and getattr(options, part) is not None:
+                raise UsageError(f"{part} is given both in the request and beside it")
+        lists = ([*getattr(self, part), *getattr(options, part)] for part in NAME_LISTS)
+        choices = zip(self[6:], options[6:], _EMPTY[6:], strict=True)
+        chosen = (shared if own == unset else own for own, shared, unset in choices)
+        return Request._make([self.concepts, *lists, *chosen])
+
+
+_EMPTY = Request()
+
+
+def _check_size(names: Any) -> None:
+    if len(names) > MAX_REQUEST_CONCEPTS:
+        raise LimitError(f"a request takes at most {MAX_REQUEST_CONCEPTS:,} names, not {len(names):,}")
+    if max(map(len, names)) > MAX_NAME_LENGTH:
+        raise LimitError(f"a name may be at most {MAX_NAME_LENGTH:,} characters long")
+
 
 # The path of a table, a mapping from names, or a plain series.
 Requests = str | PathLike[str] | Mapping[str, Names | Request] | Iterable[Names | Request]
-
-
-class SearchOptions(TypedDict, total=False):
-    """The keywords of a search: its cut, its scoring, and the other parts of a `Request`."""
-
-    top: Top
-    threshold: float | None
-    score: str | None
-    measure: str | None
-    divisor: str | None
-    like: Names
-    type: Names
-    require: Names
-    without: Names
-    absent: Names
-
-
-class Cut(NamedTuple):
-    """Where an answer ends: after `top` hits, and above `threshold`."""
-
-    top: int | None
-    threshold: float
-
-    @classmethod
-    def of(cls, top: Top = "default", threshold: float | None = None) -> "Cut":
-        """Ten hits by default, or all of them when there is a threshold."""
-        if threshold is not None and not (isinstance(threshold, Real) and 0 <= float(threshold) < math.inf):
-            raise UsageError(f"the threshold must be 0 or more, not {threshold!r}")
-        if top == "default":
-            top = DEFAULT_TOP if threshold is None else None
-        if top is None or top == "all":
-            return cls(None, float(threshold or 0))
-        if not (type(top) is int or isinstance(top, Integral)) or top < 1:
-            raise UsageError(f"top must be 1 or more, or 'all', not {top!r}")
-        return cls(int(top), float(threshold or 0))
 
 
 @dataclass(frozen=True)
@@ -138,6 +176,13 @@ class Match:
     matched: str | None
     lub: str | None
     similarity: float
+    importance: float | None = None  # of the requested concept; None if the request gave none any
+
+    def to_dict(self) -> dict[str, Any]:
+        plain = vars(self).copy()
+        if self.importance is None:
+            del plain["importance"]
+        return plain
 
 
 @dataclass(slots=True, eq=False)
@@ -156,7 +201,7 @@ class Hit:
 
     def to_dict(self, *, matches: bool = True) -> dict[str, Any]:
         plain = {"rank": self.rank, "resource": self.resource, "label": self.label, "score": self.score}
-        return plain | {"matches": [vars(match).copy() for match in self.matches]} if matches else plain
+        return plain | {"matches": [match.to_dict() for match in self.matches]} if matches else plain
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Hit) and self.to_dict() == other.to_dict()
@@ -181,6 +226,15 @@ class Results(Sequence[Hit]):
     as_of: str  # when the sources were read
     notices: Sequence[Notice]
     label: Callable[[str], str] = field(repr=False)  # of any concept in the request or the matches
+    importance: Sequence[float] | None = None  # of each concept of `request`; None if all count alike
+    _total: int | Callable[[], int] | None = field(default=None, repr=False)
+
+    @property
+    def total(self) -> int | None:
+        """How many resources score above the threshold, whatever the top and offset. None without one."""
+        if callable(self._total):
+            self._total = self._total()
+        return self._total
 
     @overload
     def __getitem__(self, place: int) -> Hit: ...
@@ -197,7 +251,29 @@ class Results(Sequence[Hit]):
 
     def __reduce__(self) -> tuple[type["Results"], tuple[object, ...]]:
         label = self.to_dict()["labels"].__getitem__
-        return Results, (self.hits, self.request, self.weights, self.scoring, self.as_of, self.notices, label)
+        about = self.weights, self.scoring, self.as_of, self.notices
+        return Results, (self.hits, self.request, *about, label, self.importance, self.total)
+
+    def _repr_html_(self) -> str:
+        from wosr_kg.output.notebook import as_html
+
+        return as_html(self)
+
+    def to_pandas(self, *, explain: bool = False) -> "pandas.DataFrame":
+        """Give the hits as a pandas frame, with the columns rank, resource, label and score.
+
+        Args:
+            explain: Give a row for each pair of concepts, with the columns that describe it.
+        """
+        from wosr_kg.output import frames
+
+        return frames.as_pandas(frames.of_results(self, explain=explain))
+
+    def to_polars(self, *, explain: bool = False) -> "polars.DataFrame":
+        """Give the same as `to_pandas`, as a Polars frame."""
+        from wosr_kg.output import frames
+
+        return frames.as_polars(frames.of_results(self, explain=explain))
 
     def to_dict(self, *, matches: bool = True) -> dict[str, Any]:
         """The answer as JSON gives it."""
@@ -207,7 +283,9 @@ class Results(Sequence[Hit]):
         )
         return {
             "request": list(self.request),
+            **({"importance": list(self.importance)} if self.importance else {}),
             "results": hits,
+            **({} if self.total is None else {"total": self.total}),
             "labels": {iri: self.label(iri) for iri in dict.fromkeys([*self.request, *paired]) if iri},
             "weights": self.weights,
             "scoring": self.scoring,

@@ -1,12 +1,13 @@
 """How sources are read and scored. Each field is a flag, a key of wosr.toml and a keyword of `open`."""
 
 import math
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field, fields
-from typing import Any, NamedTuple
+from os import PathLike, fspath
+from typing import Any
 
-from wosr_kg.errors import UsageError, choose
-from wosr_kg.records import Cut, Names, SearchOptions, Top
+from wosr_kg.errors import UsageError
 from wosr_kg.scoring.scores import Scoring, scoring
 from wosr_kg.vocabulary import DEFAULT_BASE
 
@@ -22,11 +23,13 @@ class Settings:
     language: tuple[str, ...] = ()
     prefix: Mapping[str, str] = field(default_factory=dict)
     column: Mapping[str, str] = field(default_factory=dict)
+    rows: tuple[str, ...] = ()
     base: str = DEFAULT_BASE
     weights: str = ""
     score: str = ""
     measure: str = ""
     divisor: str = ""
+    embedding: str = ""
     timeout: float = 60.0
     update_url: str = ""
 
@@ -47,26 +50,6 @@ class Settings:
             return scoring(score, measure, divisor)
         return scoring(self.score, measure or self.measure, divisor or self.divisor)
 
-    def question(
-        self,
-        top: Top = "default",
-        threshold: float | None = None,
-        score: str | None = None,
-        measure: str | None = None,
-        divisor: str | None = None,
-        **parts: Any,
-    ) -> "Question":
-        """Check the `SearchOptions` of one search or batch."""
-        for part in parts:
-            choose("option", part, SearchOptions.__annotations__)
-        return Question(self.scoring(score, measure, divisor), Cut.of(top, threshold), parts)
-
-
-class Question(NamedTuple):
-    scoring: Scoring
-    cut: Cut
-    parts: Mapping[str, Names]  # to add to each request
-
 
 class NamedByFile(str):
     """An address that a settings file gave, not the caller. Credentials never follow one."""
@@ -86,7 +69,11 @@ def _like(default: object, name: str, value: object) -> Any:
             return dict(str(text).split("=", 1) for text in texts)
         case float(), int() | float() as number if 0 < number < math.inf:
             return float(number)
+        case float(), str() as text if re.fullmatch(r"\s*\d+(\.\d*)?\s*", text):
+            return _like(default, name, float(text))
         case str(), str():
             return value
+        case str(), PathLike() if name == "embedding":
+            return fspath(value)
     wanted = {tuple: "a list of texts", dict: "NAME=VALUE pairs", float: "a positive number", str: "text"}
     raise UsageError(f"the setting {name!r} takes {wanted[type(default)]}, not {value!r}")

@@ -123,7 +123,7 @@ def test_every_path_gives_the_same_scores(pets):
     expected = index.search(request)
     assert pets.search(["Cat", "Fern"], absent="Oak") == expected
     assert next(index.match([request])).results == expected
-    job = pickle.loads(pickle.dumps(index.job(request, index.settings.question())))
+    job = pickle.loads(pickle.dumps(index.resolve(wosr_kg.Request.of(request))))
     assert index.ranker.rank(job)[1].tolist() == [hit.score for hit in expected]
     for answer in index.match_all():
         assert answer.results == index.search(like=answer.request)

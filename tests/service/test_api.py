@@ -7,7 +7,7 @@ import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
 from tests.service.running import EX
-from wosr_kg.records import SearchOptions
+from wosr_kg.records import Request
 from wosr_kg.scoring.scores import SCORES
 
 PAPER = ["OuterW", "Cotton", "Dblue", "CHN"]
@@ -46,7 +46,11 @@ def test_every_option_by_get_and_post(clothing, index, options):
 
 def test_the_contract_has_every_option_of_the_library(clothing):
     parameters = clothing.get("/openapi.json")["paths"]["/api/search"]["get"]["parameters"]
-    assert {each["name"] for each in parameters} == {"concept", "explain", *SearchOptions.__annotations__}
+    assert {each["name"] for each in parameters} == {"concept", "explain", *Request._fields[1:]} - {
+        "among",
+        "where",
+        "offset",
+    }
 
 
 def test_type_filter(guarded):

@@ -12,12 +12,12 @@ from wosr_kg.annotations.pairs import Column, Pairs
 from wosr_kg.errors import SourceError, UsageError, choose
 from wosr_kg.files.table_rows import Chunk, parse_number, read_table
 from wosr_kg.iris import is_iri
-from wosr_kg.records import Notice, Request
+from wosr_kg.records import NAME_LISTS, Notice
 from wosr_kg.scoring.collection import Frequencies
 from wosr_kg.settings import Settings
 from wosr_kg.store.prefixes import Prefixes
 
-COLUMNS = ("resource", "concept", "label", "frequency", "request", "relevance", *Request._fields[1:])
+COLUMNS = ("resource", "concept", "label", "frequency", "request", "relevance", *NAME_LISTS)
 
 
 @dataclass(frozen=True)

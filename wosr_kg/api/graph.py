@@ -3,14 +3,15 @@
 from collections.abc import Callable, Iterable
 from os import PathLike
 from pathlib import Path
-from typing import Self, TypeVar, Unpack
+from typing import NoReturn, TypeVar
 
 from wosr_kg.api.index import Index
 from wosr_kg.api.linking import write_answers
+from wosr_kg.api.searchable import Searchable
 from wosr_kg.api.weighing import WeightsSummary, weigh_into_file, weigh_into_store
 from wosr_kg.errors import UsageError
-from wosr_kg.records import Answer, Lub, Names, Request, Results, SearchOptions
-from wosr_kg.scoring.scores import scoring
+from wosr_kg.records import Answer, Lub, Request, Results
+from wosr_kg.scoring.scores import Scoring, scoring
 from wosr_kg.search.index.snapshot import Snapshot
 from wosr_kg.search.live.live_search import CurrentWeights, LiveSearch
 from wosr_kg.sources.knowledge_base import KnowledgeBase
@@ -20,7 +21,7 @@ from wosr_kg.store.dataset import Dataset
 T = TypeVar("T")
 
 
-class Graph:
+class Graph(Searchable):
     """Every answer comes from the sources as they are at that moment.
 
     Any method may raise `SourceError` for a file, or `StoreError` for a store.
@@ -31,9 +32,6 @@ class Graph:
         self._known: CurrentWeights | None = None
         self._indexed: tuple[object, Index] | None = None
 
-    def __enter__(self) -> Self:
-        return self
-
     def __exit__(self, *error: object) -> None:
         """A store is open only during a call, so there is only memory to let go of."""
         self._known = self._indexed = None
@@ -41,21 +39,21 @@ class Graph:
     def __repr__(self) -> str:
         return f"<Graph of {', '.join(self.sources.names) or 'objects in memory'}>"
 
-    def search(self, concepts: Names | Request = (), **options: Unpack[SearchOptions]) -> Results:
-        """As `Index.search`. The paper's score is pruned in the store; the others, and filters, read all."""
-        question = self.settings.question(**options)
-        request = Request.of(concepts, question.parts)
-        if question.scoring is scoring() and not any(request[1:]):
-            return self._live(lambda live: live.search(request.concepts, question.cut))
-        for part in question.parts:  # they are in the request now, and may have been iterators
-            del options[part]  # type: ignore[misc]
-        return self.index().search(request, **options)
+    def __reduce__(self) -> NoReturn:
+        raise UsageError("a Graph cannot be pickled or copied; send its index(), or open its sources again")
 
-    def lub(self, first: str, second: str, *, measure: str | None = None) -> Lub:
-        """The least upper bound of two concepts, and their similarity. Raises `ConceptError`."""
-        a, b = Request.of([first, second]).concepts
-        chosen = scoring(measure=measure or self.settings.measure)
-        return self._live(lambda live: live.lub(a, b, chosen))
+    def _search(self, request: Request) -> Results:
+        """The paper's score is pruned in the store; the others, and filters, read all."""
+        chosen, cut = self.settings.scoring(request.score, request.measure, request.divisor), request.cut
+        names = list(request.concepts)
+        is_plain = request.concepts == names and "^" not in "".join(names) and not any(request[1:6])
+        is_plain &= request.among is None and request.where is None and not cut.offset
+        if chosen is scoring() and is_plain and not (cut.counted and cut.top):
+            return self._live(lambda live: live.search(names, cut))
+        return self.index()._search(request)
+
+    def _lub(self, first: str, second: str, chosen: Scoring) -> Lub:
+        return self._live(lambda live: live.lub(first, second, chosen))
 
     def index(self) -> Index:
         """A snapshot of the sources. It is the last one again if they are known not to have changed."""
@@ -65,7 +63,9 @@ class Graph:
                 return self._indexed
             knowledge = KnowledgeBase(dataset)
             knowledge.require_annotations()
-            return dataset.version, Index(Snapshot.of(knowledge), self.settings, self.sources.paths)
+            return dataset.version, Index(
+                Snapshot.of(knowledge), self.settings, self.sources.paths, self.sources
+            )
 
         self._indexed = self.sources.read(snapshot)
         return self._indexed[1]

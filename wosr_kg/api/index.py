@@ -1,39 +1,55 @@
 """Indexed search: one request, many, or every resource against the others."""
 
-from collections.abc import Iterable, Iterator, Sequence, Sized
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Sized
 from dataclasses import replace
+from functools import partial
 from os import PathLike
 from pathlib import Path
-from typing import Self, Unpack
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
 from wosr_kg import progress
+from wosr_kg.api.answers import Answers
+from wosr_kg.api.searchable import Searchable
+from wosr_kg.arguments import checking_keywords
 from wosr_kg.concepts.weighted_ontology import weights_of
 from wosr_kg.disk import refuse_overwriting
 from wosr_kg.errors import UsageError, WosrError, choose
-from wosr_kg.records import Answer, Lub, Names, Notice, Request, Requests, Results, SearchOptions, listed
-from wosr_kg.scoring.arrays import DECIMALS, Floats, Ids
-from wosr_kg.scoring.scores import scoring
+from wosr_kg.records import Answer, Lub, Names, Notice, Request, Requests, Results, Top, listed
+from wosr_kg.scoring.arrays import Floats, Ids
+from wosr_kg.scoring.scores import Scoring, scoring
 from wosr_kg.scoring.weights import WEIGHTINGS
-from wosr_kg.search.hits import Explainer, ranked_hits
+from wosr_kg.search.hits import Explainer
 from wosr_kg.search.index import batch, file
 from wosr_kg.search.index.numbering import Numbering
-from wosr_kg.search.index.ranking import Filters, Found, Job, Ranker
+from wosr_kg.search.index.ranking import Found, Ranker
 from wosr_kg.search.index.snapshot import Snapshot
-from wosr_kg.settings import Question, Settings
+from wosr_kg.search.resolution import ResolvedRequest, resolve
+from wosr_kg.search.results import Provenance, ResourceNames, lub_of, results_of
+from wosr_kg.settings import Settings
+
+if TYPE_CHECKING:
+    from wosr_kg.sources.sources import Sources
 from wosr_kg.store.prefixes import Prefixes
 
 
-class Index:
+class Index(Searchable):
     """A snapshot of a graph, for many quick searches. It never changes, so threads may share it.
 
     A name that stands for no concept or resource, or for several, raises `ConceptError` or
     `UnknownResourceError`. An option that cannot be right raises `UsageError`.
     """
 
-    def __init__(self, snapshot: Snapshot, settings: Settings, paths: Sequence[Path] = ()) -> None:
-        self.snapshot, self.settings, self.paths = snapshot, settings, paths
+    def __init__(
+        self,
+        snapshot: Snapshot,
+        settings: Settings,
+        paths: Sequence[Path] = (),
+        sources: "Sources | None" = None,
+    ) -> None:
+        self.snapshot, self.paths, self._sources = snapshot, paths, sources
+        self.settings = replace(settings, update_url="")  # it may hold a secret, and an index never writes
         self.prefixes = Prefixes(settings.prefix, snapshot.about["prefixes"])
         self.numbers = Numbering(snapshot, self.prefixes)
         self.ranker = Ranker(snapshot)
@@ -44,12 +60,7 @@ class Index:
         self.notices = [
             Notice(**each | {"examples": tuple(each["examples"])}) for each in snapshot.about["notices"]
         ]
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *error: object) -> None:
-        """Nothing is held open: a mapped file goes with the last array that views it."""
+        self._provenance = Provenance(self.weights, self.as_of, self.notices)
 
     def __reduce__(self) -> tuple[type["Index"], tuple[object, ...]]:
         """So that it can be sent to another process."""
@@ -77,72 +88,152 @@ class Index:
         )
         about = {**old.about, "model": weights, "recipe": old.about["recipe"] | {"weights": weights}}
         return Index(
-            replace(old, weights=new, about=about), replace(self.settings, weights=weights), self.paths
+            replace(old, weights=new, about=about),
+            replace(self.settings, weights=weights),
+            self.paths,
+            self._sources,
         )
 
-    def search(self, concepts: Names | Request = (), **options: Unpack[SearchOptions]) -> Results:
-        """Rank the resources by how near their concepts are to the request's."""
-        job = self.job(concepts, self.settings.question(**options))
-        return self._results(job, self.ranker.rank(job))
-
+    @checking_keywords
     def match(
-        self, requests: Requests, *, scheduler: str | None = None, **options: Unpack[SearchOptions]
-    ) -> Iterator[Answer]:
-        """Answer many requests, in order: a table's path, a mapping from names, or a list.
+        self,
+        requests: Requests,
+        *,
+        against: object = None,
+        scheduler: str | None = None,
+        top: Top = "default",
+        threshold: float | None = None,
+        offset: int = 0,
+        like: Names = (),
+        type: Names = (),
+        require: Names = (),
+        without: Names = (),
+        absent: Names = (),
+        among: Iterable[str] | None = None,
+        where: str | None = None,
+        score: str | None = None,
+        measure: str | None = None,
+        divisor: str | None = None,
+    ) -> Answers:
+        """Answer many requests, on every core. The keywords of `search` apply to each.
 
-        A bad request gives an answer that holds its error. `scheduler` is a Dask cluster's address.
+        Args:
+            requests: A table's path, a frame with the same columns, a mapping or Series from names to
+                requests, or a list of requests, which are then named 1, 2 and so on.
+            against: A source, or a list of sources, whose resources are ranked in the place of this
+                index's. The ontology and the weights stay those of this index.
+            scheduler: The address of a Dask cluster to run on.
+
+        Returns:
+            An answer for each request, in order. That of a bad request holds its error.
+
+        Raises:
+            SourceError: The table cannot be read.
+            UsageError: An argument cannot be right.
         """
         from wosr_kg.search.request_tables import named_requests
 
-        question, rows = self.settings.question(**options), named_requests(requests, self.settings)
+        filters = like, type, require, without, absent, among, where
+        options = Request((), *filters, top, threshold, offset, score, measure, divisor)
+        other = self._against(
+            against if isinstance(against, list | tuple) else [against] * (against is not None)
+        )
+        options = Request.of((), options, complete=False)
+        # The resources that every request is narrowed to are found once.
+        shared = other.resolve(Request(among=options.among, where=options.where, **_choices(options)))
+        options, candidates = (
+            options._replace(among=None, where=None),
+            shared.filters and shared.filters.among,
+        )
+        rows = named_requests(requests, self.settings)
 
-        def tasks() -> Iterator[tuple[Answer, Job | None]]:
+        def tasks() -> Iterator[tuple[Answer, ResolvedRequest[int] | None]]:
             for row in rows:
                 try:
                     row.require_name()
-                    yield Answer(row.name, line=row.line), self.job(row.request, question)
+                    resolved = other.resolve(Request.of(row.request, options)).narrowed(candidates or None)
+                    resolved = resolved._replace(notices=[*shared.notices, *resolved.notices])
+                    yield Answer(row.name, line=row.line), resolved
                 except WosrError as error:
                     yield Answer(row.name, line=row.line, error=error), None
 
-        return self._answers(tasks(), len(rows) if isinstance(rows, Sized) else None, scheduler)
+        if not isinstance(rows, Sized):
+            return Answers(other._answers(tasks(), None, scheduler))
+        has_importance = any(_may_have_importance(row.request) for row in rows)
+        return Answers(other._answers(tasks(), len(rows), scheduler), has_importance=has_importance)
 
+    @checking_keywords
     def match_all(
-        self, *against: object, scheduler: str | None = None, **options: Unpack[SearchOptions]
-    ) -> Iterator[Answer]:
-        """Each resource's nearest others: in this index, or among those of the sources `against`."""
-        from wosr_kg.search.index.second_collection import collection_in
+        self,
+        *against: object,
+        scheduler: str | None = None,
+        top: Top = "default",
+        threshold: float | None = None,
+        offset: int = 0,
+        like: Names = (),
+        type: Names = (),
+        require: Names = (),
+        without: Names = (),
+        absent: Names = (),
+        among: Iterable[str] | None = None,
+        where: str | None = None,
+        score: str | None = None,
+        measure: str | None = None,
+        divisor: str | None = None,
+    ) -> Answers:
+        """Link every resource to its nearest others. The keywords of `search` apply to each.
 
-        other = self
-        if against:
-            other = Index(collection_in(against, self.snapshot, self.settings), self.settings)
-        shared = other.job(None, self.settings.question(**options))
+        Args:
+            against: Sources whose resources are the hits, in the place of this index's own.
+            scheduler: The address of a Dask cluster to run on.
+
+        Returns:
+            An answer for each resource of this index, in the order of their IRIs.
+
+        Raises:
+            SourceError: A source of `against` cannot be read.
+            UsageError: An argument cannot be right.
+        """
+        filters = like, type, require, without, absent, among, where
+        options = Request((), *filters, top, threshold, offset, score, measure, divisor)
+        other = self._against(against)
+        shared = other.resolve(Request.of((), options, complete=False))
         names = self.snapshot.resources
 
-        def tasks() -> Iterator[tuple[Answer, Job | None]]:
+        def tasks() -> Iterator[tuple[Answer, ResolvedRequest[int] | None]]:
             for number, (iri, written) in enumerate(zip(names.iris, names.written, strict=True)):
-                concepts = self.snapshot.collection.concepts_of(number).tolist()
                 itself = other.numbers.resource_with(iri) if against else number
-                job = shared.extended(concepts, [] if itself is None else [itself])
-                yield Answer(written or iri, iri=iri), job
+                resolved = shared.extended(
+                    self.numbers.annotations(number), [] if itself is None else [itself]
+                )
+                yield Answer(written or iri, iri=iri), resolved
 
-        return other._answers(tasks(), len(names.iris), scheduler)
+        return Answers(other._answers(tasks(), len(names.iris), scheduler))
 
-    def lub(self, first: str, second: str, *, measure: str | None = None) -> Lub:
-        """The least upper bound of two concepts, and their similarity."""
-        notices, chosen = list(self.notices), scoring(measure=measure or self.settings.measure)
-        a, b = self.numbers.concepts(Request.of([first, second]).concepts, notices)
+    def _against(self, sources: Sequence[object]) -> "Index":
+        if not sources:
+            return self
+        from wosr_kg.search.index.second_collection import collection_in
+
+        snapshot, opened = collection_in(sources, self.snapshot, self.settings)
+        return Index(snapshot, self.settings, sources=opened)
+
+    def _search(self, request: Request) -> Results:
+        resolved = self.resolve(request)
+        return self._results(resolved, self.ranker.rank(resolved))
+
+    def _lub(self, first: str, second: str, chosen: Scoring) -> Lub:
+        notices = list(self.notices)
+        a, b = self.numbers.concepts([first, second], notices)
         lub, weights = self.ranker.matcher.lub(a, b), self.snapshot.weights
-        return Lub(
+        return lub_of(
+            (self.concepts[a], self.concepts[b]),
             self.concepts[lub],
             self.snapshot.lexicon.labels[lub],
             float(weights.weight[lub]),
-            float(weights.information[lub]),
-            similarity=round(self.concept_similarities([first], [second], measure=measure).item(), DECIMALS),
-            request=(self.concepts[a], self.concepts[b]),
-            weights=self.weights,
-            scoring=chosen.name,
-            as_of=self.as_of,
-            notices=notices,
+            tuple(weights.information[[lub, a, b]].tolist()),
+            chosen,
+            self._provenance._replace(notices=notices),
         )
 
     def concept_similarities(
@@ -177,37 +268,27 @@ class Index:
     def _resource_numbers(self, names: Names) -> Ids:
         return np.array(list(map(self.numbers.resource, listed(names))), np.int32)
 
-    def job(self, concepts: Names | Request | None, question: Question) -> Job:
-        """A request in numbers. With None for `concepts`, the part of a job that a whole batch shares."""
-        request = Request.of(
-            () if concepts is None else concepts, question.parts, complete=concepts is not None
-        )
-        notices = list(self.notices)
-        asked = list(dict.fromkeys(self.numbers.concepts(request.concepts, notices)))
-        job = Job(asked, question.scoring, question.cut, notices)
-        if request.absent:
-            job = job._replace(absent=self._absent(request.absent, job, notices))
-        if request.type or request.require or request.without:
-            require, without = (
-                tuple(self.numbers.concepts(part, notices)) for part in (request.require, request.without)
-            )
-            job = job._replace(filters=Filters(tuple(self.numbers.types(request.type)), require, without))
-        for model in map(self.numbers.resource, request.like):
-            job = job.extended(self.snapshot.collection.concepts_of(model).tolist(), [model])
-        return job
-
-    def _absent(self, names: Sequence[str], job: Job, notices: list[Notice]) -> list[int]:
-        if not job.scoring.is_likelihood:
+    def resolve(self, request: Request) -> ResolvedRequest[int]:
+        """A checked request in this index's numbers."""
+        resolved = resolve(request, self.numbers, self.settings)
+        if resolved.where is None:
+            return resolved
+        if self._sources is None:
             raise UsageError(
-                "absent concepts are evidence for the likelihood score only; --without filters by one"
+                "a saved index holds no triples for --where to match; "
+                "run the pattern on your store, and pass the resources that it finds with --among"
             )
-        absent = dict(zip(self.numbers.concepts(names, notices), names, strict=True))
-        if both := [absent[concept] for concept in job.concepts if concept in absent]:
-            raise UsageError(f"{both[0]!r} is both asked for and absent")
-        return list(absent)
+        from wosr_kg.search.where import resources_where
+
+        found = self._sources.read(partial(resources_where, pattern=resolved.where))
+        numbers = frozenset(number for number in map(self.numbers.resource_with, found) if number is not None)
+        return resolved._replace(where=None).narrowed(numbers)
 
     def _answers(
-        self, tasks: Iterable[tuple[Answer, Job | None]], total: int | None, scheduler: str | None
+        self,
+        tasks: Iterable[tuple[Answer, ResolvedRequest[int] | None]],
+        total: int | None,
+        scheduler: str | None,
     ) -> Iterator[Answer]:
         workers = batch.threads(self.ranker)
         if scheduler:
@@ -219,14 +300,33 @@ class Index:
                 yield answer._replace(results=self._results(job, found)) if job and found else answer
                 advance(1)
 
-    def _results(self, job: Job, found: Found) -> Results:
-        names, lexicon = self.snapshot.resources, self.snapshot.lexicon
-        matcher = self.ranker.matcher_for(job.scoring, job.absent)
-        explain = Explainer(matcher, job.scoring, job.concepts, found[0], lexicon.iris)
-        numbers = found[0].tolist()
-        texts = names.iris.take(numbers), names.written.take(numbers), names.labels.take(numbers)
-        hits = ranked_hits(*texts, found[1], explain)
-        request = lexicon.iris.take(job.concepts)
-        return Results(
-            hits, request, self.weights, job.scoring.name, self.as_of, job.notices, self.numbers.label
+    def _results(self, request: ResolvedRequest[int], found: Found) -> Results:
+        (resources, scores), cut = found, request.cut
+        names, iris = self.snapshot.resources, self.snapshot.lexicon.iris
+        matcher = self.ranker.matcher_for(request.scoring, request.absent)
+        importance = request.importance(request.concepts)
+        explain = Explainer(matcher, request.scoring, request.concepts, resources, iris, importance)
+        numbers = resources[cut.offset :].tolist()
+        page = ResourceNames(
+            names.iris.take(numbers), names.written.take(numbers), names.labels.take(numbers)
         )
+        total: int | Callable[[], int] | None = None
+        if cut.counted:  # counting may cost far more than the hits did, so it waits until it is asked for
+            total = partial(self.ranker.count, request) if len(resources) == cut.depth else len(resources)
+        concepts, label = iris.take(request.concepts), self.numbers.label
+        return results_of(
+            request, concepts, page, scores[cut.offset :], explain, label, self._provenance, total
+        )
+
+
+def _choices(options: Request) -> dict[str, Any]:
+    return {
+        part: getattr(options, part) for part in ("top", "threshold", "offset", "score", "measure", "divisor")
+    }
+
+
+def _may_have_importance(request: object) -> bool:
+    concepts = request.concepts if isinstance(request, Request) else request
+    return isinstance(concepts, Mapping) or (
+        isinstance(concepts, list) and "^" in "".join(map(str, concepts))
+    )

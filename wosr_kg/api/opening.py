@@ -1,10 +1,13 @@
 """The library's entry points."""
 
+from collections.abc import Mapping, Sequence
+from dataclasses import fields
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from wosr_kg.api.index import Index
+from wosr_kg.arguments import checking_keywords
 from wosr_kg.concepts.statements import WeightOptions
 from wosr_kg.errors import UsageError
 from wosr_kg.search.index import file
@@ -16,13 +19,67 @@ if TYPE_CHECKING:
     from wosr_kg.api.graph import Graph
     from wosr_kg.api.loading import LoadedGraph
 
+Texts = str | Sequence[str] | None
 
-def open(*sources: object, **options: Any) -> "Graph | Index":
-    """Open files, tables, a store directory, an endpoint, rdflib or owlready2 objects, or one saved index.
 
-    `options` are the fields of `Settings`. Raises `UsageError` or `SourceError`.
+@checking_keywords
+def open(
+    *sources: object,
+    graph: Texts = None,
+    via: Texts = None,
+    hierarchy: Texts = None,
+    part_of: Texts = None,
+    root: Texts = None,
+    scheme: Texts = None,
+    language: Texts = None,
+    prefix: Mapping[str, str] | None = None,
+    column: Mapping[str, str] | None = None,
+    rows: Texts = None,
+    base: str | None = None,
+    weights: str | None = None,
+    score: str | None = None,
+    measure: str | None = None,
+    divisor: str | None = None,
+    embedding: str | PathLike[str] | None = None,
+    timeout: float | None = None,
+    update_url: str | None = None,
+) -> "Graph | Index":
+    """Open an ontology and its annotations.
+
+    It reads neither wosr.toml nor settings from the environment, only credentials.
+
+    Args:
+        sources: Files, at most one store directory or endpoint URL, and objects: an rdflib graph, an
+            owlready2 ontology, a pyoxigraph store, a pandas or Polars frame, or a mapping from each
+            resource to its concepts. Or else one saved index.
+        graph: Read only these named graphs.
+        via: The property paths from a resource to its concepts.
+        hierarchy: The properties from a concept to its parent. One that points down starts with `^`.
+        part_of: Properties whose restrictions count as parents too.
+        root: Use only the concepts at or below these.
+        scheme: Use only the concepts of these SKOS schemes.
+        language: The languages of labels, the most wanted first.
+        prefix: Namespaces for CURIEs, by their prefixes.
+        column: A table's own titles for its columns, as in `{"resource": "SKU"}`.
+        rows: Keep only these rows of annotation files, as in `"aspect=P"` or `"evidence!=IEA"`.
+        base: Where resources that are no IRI are minted.
+        weights: How concepts are weighed. The default is uniform, or authored where the sources have any.
+        score: The default score of searches.
+        measure: The default measure of the similarity of two concepts.
+        divisor: The default divisor of semsim.
+        embedding: A sentence-embedding model for looking up names, by its hub name or folder.
+        timeout: How many seconds an endpoint may take to answer. The default is 60.
+        update_url: Where an endpoint takes writes.
+
+    Returns:
+        An `Index` for a saved index, and a `Graph` for anything else.
+
+    Raises:
+        UsageError: A setting cannot be right, or conflicts with those of a saved index.
+        SourceError: A file is missing or malformed.
     """
-    settings = Settings.of(**options)
+    given = locals()
+    settings = Settings.of(**{each.name: given[each.name] for each in fields(Settings)})
     settings.scoring()  # a misspelt name should fail before a long read
     if not sources:
         raise UsageError("name at least one source, such as -s example:clothing")

@@ -38,7 +38,7 @@ def match(
         bool, typer.Option("--all", help="Link every resource to its nearest others.")
     ] = False,
     against: Annotated[
-        list[str] | None, typer.Option(metavar="SOURCE", help="With --all: link to these resources.")
+        list[str] | None, typer.Option(metavar="SOURCE", help="Rank the resources of this source instead.")
     ] = None,
     output: Annotated[Path | None, typer.Option("--output", "-o", metavar="FILE", help="Write here.")] = None,
     into: Annotated[
@@ -53,7 +53,7 @@ def match(
     ] = None,
 ) -> None:
     """Answer a table of requests, or link every resource to its nearest."""
-    if (requests is not None) == bool(everything or against):
+    if everything if requests else not (everything or against):
         raise UsageError("give either a table of requests, or --all")
     if into and (output or form):
         raise UsageError("--into writes to the store, so it takes no --output or --format")
@@ -64,19 +64,20 @@ def match(
     index = opened.index()
     tell(index.notices)
     if requests:
-        answers = index.match(requests, scheduler=scheduler, **options.search)
+        answers = index.match(requests, against=against, scheduler=scheduler, **options.search)
     else:
         answers = index.match_all(*(against or ()), scheduler=scheduler, **options.search)
     tally = _Tally(requests, index.notices)
-    answers = tally.watching(answers)
+    watched = tally.watching(answers)
 
+    texts = answers_as(chosen, watched, explain=explain, importance=answers.has_importance)
     if into and isinstance(opened, wosr_kg.Graph):
-        print(f"Wrote {opened.write(answers, into, explain=explain):,} triples to {into}")
+        print(f"Wrote {opened.write(watched, into, explain=explain):,} triples to {into}")
     elif output:
         with replacing(output) as file:
-            file.writelines(map(str.encode, answers_as(chosen, answers, explain=explain)))
+            file.writelines(map(str.encode, texts))
     else:
-        for text in answers_as(chosen, answers, explain=explain):
+        for text in texts:
             sys.stdout.write(text)
     if tally.failed:
         complain(tally.summary)

@@ -13,7 +13,7 @@ import wosr_kg
 from wosr_kg.cli.display import Display
 from wosr_kg.cli.settings_file import read_config
 from wosr_kg.errors import UsageError
-from wosr_kg.records import Request, SearchOptions
+from wosr_kg.records import NAME_LISTS
 
 if TYPE_CHECKING:
     from wosr_kg import Graph, Index
@@ -25,7 +25,7 @@ def _option(
     name: str, kind: Any, metavar: str | None, text: str, panel: str | None, *short: str
 ) -> inspect.Parameter:
     """A setting has an environment variable; a part of a request does not."""
-    variable = None if name in Request._fields else f"WOSR_{name.upper()}"
+    variable = None if name in (*NAME_LISTS, "among", "where", "offset") else f"WOSR_{name.upper()}"
     flag = "--" + name.replace("_", "-")
     option = typer.Option(
         flag,
@@ -59,6 +59,9 @@ TABLES = (
     _option(
         "column", _TEXTS, "NAME=TITLE", "A table's own title for a column, such as resource=SKU.", _READING
     ),
+    _option(
+        "rows", _TEXTS, "COLUMN=A|B", "Keep only these rows of annotation files; != leaves out.", _READING
+    ),
     _option("base", _TEXT, "IRI", "Where resources that are no IRI are minted.", _READING),
 )
 SOURCES = (
@@ -79,6 +82,9 @@ SOURCES = (
     _option("root", _TEXTS, "CONCEPT", "Use only the concepts at or below this one.", _READING),
     _option("scheme", _TEXTS, "IRI", "Use only the concepts of this SKOS scheme.", _READING),
     _option("language", _TEXTS, "TAG", "The language of labels, such as de.", _READING),
+    _option(
+        "embedding", _TEXT, "MODEL", "A sentence-embedding model for names: hub name or folder.", _READING
+    ),
     *TABLES,
     *STORE,
     _option(
@@ -104,9 +110,12 @@ SCORING = (
 CUT = (
     _option("top", _TEXT, "N|all", "How many hits: 10, or all when there is a threshold.", None),
     _option("threshold", float | None, "H", "Only hits that score above this.", None),
+    _option("offset", int | None, "N", "Skip this many hits. Ranks keep their numbers.", None),
 )
 REQUEST = (
     _option("like", _TEXTS, "RESOURCE", "Add this resource's concepts, and leave it out.", _REQUEST),
+    _option("where", _TEXT, "PATTERN", "Only each ?resource that this SPARQL pattern finds.", _REQUEST),
+    _option("among", Path | None, "FILE", "Only the resources that this file lists.", _REQUEST),
     _option("type", _TEXTS, "CLASS", "Only resources of this class, or of one below it.", _REQUEST),
     _option("require", _TEXTS, "CONCEPT", "Only resources annotated at or below this concept.", _REQUEST),
     _option("without", _TEXTS, "CONCEPT", "No resource annotated at or below this concept.", _REQUEST),
@@ -122,7 +131,7 @@ class CommandOptions:
 
     sources: list[str]
     settings: dict[str, Any]  # keywords of `wosr_kg.open`
-    search: SearchOptions
+    search: dict[str, Any]  # keywords of `search`
 
     def open(self) -> "Graph | Index":
         return wosr_kg.open(*self.sources, **self.settings)
@@ -167,6 +176,13 @@ def _merged(config: dict[str, Any], flags: dict[str, Any]) -> CommandOptions:
     if isinstance(top := values.get("top"), str) and top.isdecimal():
         values["top"] = int(top)
     search: Any = {
-        name: values.pop(name) for name in ("top", "threshold", *Request._fields) if name in values
+        name: values.pop(name)
+        for name in ("top", "threshold", "offset", *NAME_LISTS, "among", "where")
+        if name in values
     }
+    if "among" in search:
+        from wosr_kg.api.resource_list import read_resources
+        from wosr_kg.settings import Settings
+
+        search["among"] = read_resources(search["among"], Settings.of(column=values.get("column")))
     return CommandOptions(values.pop("source", []), values, search)

@@ -55,8 +55,8 @@ class Cases:
         cls, index: Index, requests: Requests, ratings: Ratings, absent: Requests | None = None
     ) -> "Cases":
         """Raises `SourceError` if no request can be judged."""
-        found, rows = cls(), list(_with_absent(index, requests, absent))
-        question = index.settings.question(score="likelihood")  # it takes every part of a request
+        found, rows = cls(notices=list(index.notices)), list(_with_absent(index, requests, absent))
+        options = Request(score="likelihood")  # it takes every part of a request
         unknown: list[str] = []
 
         @cache
@@ -72,7 +72,9 @@ class Cases:
                 row.require_name()
                 if rated := ratings.get(row.name):
                     numbers = np.array([number(str(resource)) for resource in rated], np.int32)
-                    found.cases.append(_case(index.job(row.request, question), numbers, list(rated.values())))
+                    found.cases.append(
+                        _case(index.resolve(Request.of(row.request, options)), numbers, list(rated.values()))
+                    )
             except WosrError as error:
                 found.failures.append(Answer(row.name, line=row.line, error=error))
 
@@ -90,7 +92,7 @@ class Cases:
         if all(case.resources[-1] < 0 for case in self.cases):
             raise SourceError(f"the sources have none of the judged resources, such as {unknown[0]!r}")
         unjudged = (name for name in names if not ratings.get(name))
-        self.notices = [
+        self.notices += [
             *dict.fromkeys(notice for case in self.cases for notice in case.job.notices),
             *Notice.about("unjudged-request", "requests with no judgements were left out", unjudged),
             *Notice.about("unasked-request", "judgements of no request were left out", {*ratings} - {*names}),
@@ -115,6 +117,6 @@ def _with_absent(index: Index, requests: Requests, absent: Requests | None) -> I
     lacking = {row.name: row.request for row in named_requests(absent or (), index.settings)}
     for row in named_requests(requests, index.settings):
         if row.name in lacking:
-            more = {"absent": Request.of(lacking[row.name], complete=False).concepts}
+            more = Request(absent=Request.of(lacking[row.name], complete=False).concepts)
             row = row._replace(request=Request.of(row.request, more, complete=False))
         yield row

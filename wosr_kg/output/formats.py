@@ -18,10 +18,8 @@ def as_json(value: object) -> str:
 def results_as(form: str, results: Results, *, explain: bool) -> str:
     """`form` is table, json, tsv, csv or rdf."""
     if form in SEPARATORS:
-        header = ["rank", "resource", "label", "score", *tables.MATCH_COLUMNS * explain]
-        return tables.delimited(
-            [header, *tables.hit_rows(results, labels=True, explain=explain)], SEPARATORS[form]
-        )
+        layout = tables.Layout(batch=False, explain=explain, importance=bool(results.importance))
+        return tables.delimited([layout.header, *layout.rows(results)], SEPARATORS[form])
     if form == "rdf":
         from wosr_kg.output import rdf_answers
 
@@ -44,16 +42,16 @@ def lub_as(form: str, lub: Lub) -> str:
     return "\n".join(tables.aligned(list(zip(header, values, strict=True)))) + "\n"
 
 
-def answers_as(form: str, answers: Iterable[Answer], *, explain: bool) -> Iterator[str]:
+def answers_as(
+    form: str, answers: Iterable[Answer], *, explain: bool, importance: bool = False
+) -> Iterator[str]:
     """The text of a batch, an answer at a time. `form` is tsv, csv, jsonl, json, trec or rdf."""
     answered = ((answer, answer.results) for answer in answers if answer.results is not None)
     if form in SEPARATORS:
-        yield tables.delimited(
-            [["request", "rank", "resource", "score", *tables.MATCH_COLUMNS * explain]], SEPARATORS[form]
-        )
+        layout = tables.Layout(batch=True, explain=explain, importance=importance)
+        yield tables.delimited([layout.header], SEPARATORS[form])
         for answer, results in answered:
-            rows = tables.hit_rows(results, labels=False, explain=explain)
-            yield tables.delimited(([answer.request, *row] for row in rows), SEPARATORS[form])
+            yield tables.delimited(layout.rows(results, answer.request), SEPARATORS[form])
     elif form == "trec":
         for answer, results in answered:
             request, run = _one_word(answer.request), f"wosr/{results.weights}/{results.scoring}"

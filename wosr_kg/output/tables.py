@@ -5,13 +5,13 @@ import re
 import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 from types import SimpleNamespace
+from typing import NamedTuple
 
 from wosr_kg.records import Match, Results
 
 Cell = str | int | float | None
 _FORMULA = re.compile(r"\s*(?:[=@]|[+-](?!\d*\.?\d+$))")
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
-MATCH_COLUMNS = ("requested", "matched", "lub", "similarity")
 
 
 def inert(text: str) -> str:
@@ -48,19 +48,38 @@ def aligned(rows: Sequence[Sequence[Cell]]) -> list[str]:
     return ["  ".join(map(padded, row, widths, numeric)).rstrip() for row in texts]
 
 
-def hit_rows(results: Results, *, labels: bool, explain: bool) -> Iterator[list[Cell]]:
-    """Rank, resource, label if asked for, and score; to explain, once for each match."""
-    for hit in results:
-        row: list[Cell] = [hit.rank, hit.resource, *[hit.label] * labels, hit.score]
-        if explain:
-            yield from ([*row, *vars(match).values()] for match in hit.matches)
-        else:
-            yield row
+class Layout(NamedTuple):
+    """The columns of a table of hits, which files and frames share."""
+
+    batch: bool  # rows start with the name of their request, and have no label
+    explain: bool  # there is a row for each pair of concepts
+    importance: bool = False
+
+    @property
+    def header(self) -> list[str]:
+        hit = (
+            ["request", "rank", "resource", "score"] if self.batch else ["rank", "resource", "label", "score"]
+        )
+        pair = ["requested", "matched", "lub", "similarity", *["importance"] * self.importance]
+        return hit + pair * self.explain
+
+    def rows(self, results: Results, name: str = "") -> Iterator[list[Cell]]:
+        for hit in results:
+            row: list[Cell] = (
+                [name, hit.rank, hit.resource] if self.batch else [hit.rank, hit.resource, hit.label]
+            )
+            row.append(hit.score)
+            if not self.explain:
+                yield row
+                continue
+            for match in hit.matches:
+                pair = match.requested, match.matched, match.lub, match.similarity
+                yield [*row, *pair, *[match.importance or 1.0] * self.importance]
 
 
 def readable(results: Results, *, explain: bool) -> str:
     if not results:
-        return "No resource matches.\n"
+        return f"No more hits; there are {results.total:,}.\n" if results.total else "No resource matches.\n"
     labelled = any(hit.label for hit in results)
     rows: list[list[Cell]] = [["rank", "score", *["label"] * labelled, "resource"]]
     rows += [
@@ -68,16 +87,20 @@ def readable(results: Results, *, explain: bool) -> str:
     ]
     header, *lines = aligned(rows)
     if explain:
-        pairs = iter(aligned([_pair(match, results) for hit in results for match in hit.matches]))
+        pairs = iter(aligned([pair_cells(match, results) for hit in results for match in hit.matches]))
         lines = [
             "\n".join([line, *(" " * 6 + next(pairs) for _ in hit.matches)]) + "\n"
             for line, hit in zip(lines, results, strict=True)
         ]
-    return "\n".join([header, *lines]).rstrip() + "\n"
+    table = "\n".join([header, *lines]).rstrip() + "\n"
+    is_part = (results.total or 0) > len(results)
+    return table + f"{results.total:,} resources score above the threshold.\n" if is_part else table
 
 
-def _pair(match: Match, results: Results) -> list[Cell]:
+def pair_cells(match: Match, results: Results) -> list[Cell]:
     requested = results.label(match.requested)
+    if match.importance not in (None, 1):
+        requested += f"^{match.importance:g}"
     if match.matched is None or match.lub is None:
         return [None, requested, "unpaired", None]
     if match.similarity < 0:

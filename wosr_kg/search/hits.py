@@ -1,14 +1,13 @@
 """From the matcher's numbers to hits that a caller can read."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import count
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from wosr_kg.records import Hit, Match
-from wosr_kg.scoring.arrays import Floats, Ids
+from wosr_kg.records import Match
+from wosr_kg.scoring.arrays import Ids
 from wosr_kg.scoring.scores import Scoring
 
 if TYPE_CHECKING:
@@ -16,20 +15,6 @@ if TYPE_CHECKING:
     from wosr_kg.scoring.matcher import Matcher
 
 _AT_ONCE = 64
-
-
-def ranked_hits(
-    iris: Sequence[str],
-    written: Sequence[str],
-    labels: Sequence[str],
-    scores: Floats,
-    explain: Callable[[int], tuple[Match, ...]],
-) -> list[Hit]:
-    """`written` and `labels` hold "" where there is none."""
-    return [
-        Hit(rank, own or iri, label or None, score, iri, explain)
-        for rank, iri, own, label, score in zip(count(1), iris, written, labels, scores.tolist())
-    ]
 
 
 @dataclass(slots=True)
@@ -41,6 +26,7 @@ class Explainer:
     request: Sequence[int]  # in the order in which it was asked
     resources: Ids
     iris: Sequence[str]
+    importance: Sequence[float] | None = None  # of each concept of `request`
     _block: tuple[int, list[tuple[Match, ...]]] = (-1, [])
 
     def __deepcopy__(self, memo: object) -> "Explainer":
@@ -58,9 +44,10 @@ class Explainer:
         explained = self.matcher.explain(np.array(sorted(asked), np.int32), self.scoring, resources)
         named = {concept for pairs in explained for pair in pairs for concept in pair[:3]}
         iri = {concept: self.iris[concept] for concept in named if concept is not None}
+        importance = dict(zip(self.request, self.importance or (), strict=False))
         return [
             tuple(
-                Match(iri[requested], iri.get(matched), iri.get(lub), similarity)  # type: ignore[arg-type]
+                Match(iri[requested], iri.get(matched), iri.get(lub), similarity, importance.get(requested))  # type: ignore[arg-type]
                 for requested, matched, lub, similarity in sorted(
                     pairs, key=lambda pair: asked.get(pair[0], len(asked))
                 )

@@ -8,10 +8,10 @@ from typing import NamedTuple
 from wosr_kg.annotations.table import renamed_columns, split_cell
 from wosr_kg.errors import SourceError, UsageError
 from wosr_kg.files.table_rows import read_rows
-from wosr_kg.records import Names, Request, Requests
+from wosr_kg.records import NAME_LISTS, Names, Request, Requests
 from wosr_kg.settings import Settings
 
-_PARTS = dict(zip(("concept", *Request._fields[1:]), Request._fields, strict=True))  # by column
+_PARTS = {"concept": "concepts"} | {part: part for part in NAME_LISTS}  # by column
 
 
 class RequestRow(NamedTuple):
@@ -49,6 +49,6 @@ def read_requests(path: str | PathLike[str], settings: Settings) -> list[Request
     if not found:
         raise SourceError(f"{path} holds no requests")
     return [
-        RequestRow(name if isinstance(name, str) else "", line, Request(**parts))
+        RequestRow(name if isinstance(name, str) else "", line, Request(**parts))  # type: ignore[arg-type]
         for name, (line, parts) in found.items()
     ]

@@ -5,7 +5,7 @@ from typing import Any
 
 from wosr_kg.api.index import Index
 from wosr_kg.errors import LimitError, WosrError
-from wosr_kg.records import MAX_REQUEST_CONCEPTS, Answer, Cut, Request, Results
+from wosr_kg.records import MAX_REQUEST_CONCEPTS, NAME_LISTS, Answer, Cut, Request, Results
 from wosr_kg.service.config import Limits
 from wosr_kg.service.replies import Reply
 from wosr_kg.service.served_index import ServedIndex
@@ -20,7 +20,7 @@ def bounded_search(index: Index, options: Options, limits: Limits) -> Results:
     """Raises `LimitError` rather than cut an answer short."""
     keywords = dict(options)
     concepts, like = keywords.pop("concept", ()), keywords.get("like", ())
-    Request.of(concepts, {"like": like})
+    Request.of(concepts, Request(like=like))
     if like:
         size = len(concepts) + len({iri for resource in like for iri in index.annotations(resource)})
         if size > MAX_REQUEST_CONCEPTS:
@@ -50,7 +50,7 @@ def is_light(edition: ServedIndex, options: Options) -> bool:
         and len(concepts) <= _LIGHT_CONCEPTS
         and len(concepts) * top <= _LIGHT_PAIRS
         and len(snapshot.collection.columns) + len(snapshot.hierarchy.parents) <= _LIGHT_SCAN
-        and not any(map(options.get, Request._fields[1:]))
+        and not any(map(options.get, NAME_LISTS))
         and all(map(edition.knows, concepts))  # an unknown name is compared with every name there is
     )
 

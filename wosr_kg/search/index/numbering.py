@@ -1,9 +1,10 @@
 """From the names in a request to an index's numbers."""
 
 from bisect import bisect_left
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import cached_property, lru_cache, partial
 
+from wosr_kg.arguments import listed
 from wosr_kg.errors import UnknownResourceError
 from wosr_kg.iris import local_name
 from wosr_kg.names.lexicon import fold
@@ -14,10 +15,16 @@ from wosr_kg.store.prefixes import Prefixes
 
 
 class Numbering:
+    """The `Naming` of an index."""
+
     def __init__(self, snapshot: Snapshot, prefixes: Prefixes) -> None:
         self._snapshot, self._prefixes = snapshot, prefixes
         self._concept = lru_cache(1 << 16)(partial(snapshot.lexicon.resolve, prefixes=prefixes))
+        self._resources = lru_cache(8)(self._find_resources)
         self.label = lru_cache(1 << 14)(snapshot.lexicon.label)  # the same few bounds explain most hits
+
+    def is_concept(self, name: str) -> bool:
+        return bool(self._snapshot.lexicon.matches(name, self._prefixes))
 
     def concepts(self, names: Iterable[str], notices: list[Notice] | None = None) -> list[int]:
         """Raises `ConceptError`. A deprecated concept is replaced, and that is added to `notices`."""
@@ -47,6 +54,23 @@ class Numbering:
         if not found:
             raise UnknownResourceError(f"no annotated resource is named {name!r}")
         return found[0]
+
+    def resources(self, names: frozenset[str]) -> tuple[frozenset[int], Sequence[str]]:
+        """The last few sets are remembered, since an application tends to repeat its filters."""
+        return self._resources(names)
+
+    def annotations(self, resource: int) -> list[int]:
+        concepts: list[int] = self._snapshot.collection.concepts_of(resource).tolist()
+        return concepts
+
+    def _find_resources(self, names: frozenset[str]) -> tuple[frozenset[int], Sequence[str]]:
+        found, unknown = set(), []
+        for name in listed(names, "the resources of among"):
+            try:
+                found.add(self.resource(name))
+            except UnknownResourceError:
+                unknown.append(name)
+        return frozenset(found), unknown
 
     def resource_with(self, iri: str) -> int | None:
         iris = self._snapshot.resources.iris

@@ -2,44 +2,22 @@
 
 from collections.abc import Sequence
 from functools import cached_property, lru_cache, partial
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from wosr_kg.reachability import closure, grouped
-from wosr_kg.records import Cut, Notice
 from wosr_kg.scoring.arrays import Floats, Ids, Mask
 from wosr_kg.scoring.scores import Scoring
 from wosr_kg.search.index.snapshot import Snapshot
+from wosr_kg.search.resolution import Filters, ResolvedRequest
 
 if TYPE_CHECKING:
     from wosr_kg.scoring.likelihood import LikelihoodMatcher
     from wosr_kg.scoring.matcher import Matcher
 
+Job = ResolvedRequest[int]
 Found = tuple[Ids, Floats]  # resources and their scores
-
-
-class Filters(NamedTuple):
-    types: tuple[int, ...]
-    require: tuple[int, ...]
-    without: tuple[int, ...]
-
-
-class Job(NamedTuple):
-    concepts: Sequence[int]  # distinct, in the order in which they were asked
-    scoring: Scoring
-    cut: Cut
-    notices: Sequence[Notice] = ()
-    filters: Filters | None = None
-    left_out: Sequence[int] = ()  # resources that the request was made from
-    absent: Sequence[int] = ()  # distinct concepts that are known not to hold
-
-    def extended(self, concepts: Sequence[int], left_out: Sequence[int]) -> "Job":
-        """With the concepts of the resources `left_out`, but for those that are known not to hold."""
-        added = [concept for concept in concepts if concept not in self.absent] or concepts
-        return self._replace(
-            concepts=list(dict.fromkeys([*self.concepts, *added])), left_out=[*self.left_out, *left_out]
-        )
 
 
 class Ranker:
@@ -66,7 +44,8 @@ class Ranker:
         return self._likelihood.given(np.array(sorted(absent), np.int32)) if absent else self._likelihood
 
     def rank(self, job: Job) -> Found:
-        request, (top, threshold) = np.array(sorted(job.concepts), np.int32), job.cut
+        """The hits down to the cut's depth, so those before its offset too."""
+        request, top, threshold = np.array(sorted(job.concepts), np.int32), job.cut.depth, job.cut.threshold
         allowed = self._allowed(job.filters) if job.filters else None
         resources, scores = self.matcher_for(job.scoring, job.absent).top(
             request, job.scoring, top and top + len(job.left_out), threshold, allowed
@@ -75,6 +54,10 @@ class Ranker:
             others = resources != own
             resources, scores = resources[others], scores[others]
         return (resources[:top], scores[:top]) if job.left_out else (resources, scores)
+
+    def count(self, job: Job) -> int:
+        """How many resources score above the threshold."""
+        return len(self.rank(job._replace(cut=job.cut._replace(top=None)))[0])
 
     def scores(self, job: Job, resources: Ids) -> Floats:
         """The score of each of `resources`, whatever the cut. It is 0 for one that could not be a hit."""
@@ -88,7 +71,7 @@ class Ranker:
         return list(map(self.rank, jobs))
 
 
-def _rows_passing(snapshot: Snapshot, filters: Filters) -> Mask:
+def _rows_passing(snapshot: Snapshot, filters: Filters[int]) -> Mask:
     from wosr_kg.scoring.kernels.walks import rows_at_or_below
 
     hierarchy, collection, types = snapshot.hierarchy, snapshot.collection, snapshot.types
@@ -96,6 +79,10 @@ def _rows_passing(snapshot: Snapshot, filters: Filters) -> Mask:
     if filters.types:
         below = closure(grouped(zip(types.parent.tolist(), types.child.tolist(), strict=True)), filters.types)
         allowed[collection.row[types.resource[np.isin(types.type, list(below))]]] = True
+    if filters.among is not None:
+        chosen = np.zeros(len(allowed), np.bool_)
+        chosen[collection.row[np.fromiter(filters.among, np.int32, len(filters.among))]] = True
+        allowed &= chosen
     for concept in filters.require:
         allowed &= rows_at_or_below(hierarchy, collection, concept)
     for concept in filters.without:

@@ -18,7 +18,9 @@ from wosr_kg.sources.sources import Sources
 from wosr_kg.store.dataset import Dataset
 
 
-def collection_in(sources: Sequence[object], own: Snapshot, settings: Settings) -> Snapshot:
+def collection_in(
+    sources: Sequence[object], own: Snapshot, settings: Settings
+) -> tuple[Snapshot, Sources | None]:
     """The annotations of some sources, or of one saved index. Any ontology of theirs is passed over."""
     concepts = Concepts(own.lexicon.iris, own.hierarchy, own.lexicon.meanings(), {}, [], [], [])
 
@@ -37,9 +39,10 @@ def collection_in(sources: Sequence[object], own: Snapshot, settings: Settings) 
         )
 
     if saved := file.saved_among(sources):
-        return _renumbered(file.load(saved), own, concepts)
+        return _renumbered(file.load(saved), own, concepts), None
     prefixes = own.about["prefixes"] | dict(settings.prefix)
-    return Sources(sources, replace(settings, graph=()), found_prefixes=prefixes).read(read)
+    opened = Sources(sources, replace(settings, graph=()), found_prefixes=prefixes)
+    return opened.read(read), opened
 
 
 def _renumbered(other: Snapshot, own: Snapshot, concepts: Concepts) -> Snapshot:

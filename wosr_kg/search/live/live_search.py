@@ -15,12 +15,12 @@ from wosr_kg.errors import ConceptError, StoreChangedError
 from wosr_kg.names.labels import PREFERRED, Labels
 from wosr_kg.names.lexicon import Lexicon, sieve, spellings
 from wosr_kg.reachability import closure
-from wosr_kg.records import Cut, Hit, Lub, Notice, Results
-from wosr_kg.scoring.arrays import DECIMALS
-from wosr_kg.scoring.measures import similarity
+from wosr_kg.records import Cut, Lub, Notice, Results
 from wosr_kg.scoring.scores import Scoring, scoring
-from wosr_kg.search.hits import Explainer, ranked_hits
+from wosr_kg.search.hits import Explainer
 from wosr_kg.search.live.fragment import Fragment
+from wosr_kg.search.resolution import ResolvedRequest
+from wosr_kg.search.results import Provenance, ResourceNames, lub_of, results_of
 from wosr_kg.sources.knowledge_base import KnowledgeBase
 from wosr_kg.store.dataset import Dataset
 
@@ -56,18 +56,9 @@ class LiveSearch:
         )
         if lub != max(closure(fragment.parents, [a]) & closure(fragment.parents, [b]), key=rank.__getitem__):
             raise StoreChangedError("the store lost rows of a property path; ask an index or a directory")
-        return Lub(
-            lub,
-            self._concept_labels([lub])[lub],
-            weight[lub],
-            own[lub],
-            similarity=round(similarity(chosen.measure, own[lub], own[a], own[b], a == b), DECIMALS),
-            request=(a, b),
-            weights=self.known.model,
-            scoring=chosen.name,
-            as_of=self._dataset.as_of,
-            notices=[*self.known.notices, *notices],
-        )
+        provenance = Provenance(self.known.model, self._dataset.as_of, [*self.known.notices, *notices])
+        label = self._concept_labels([lub])[lub]
+        return lub_of((a, b), lub, label, weight[lub], (own[lub], own[a], own[b]), chosen, provenance)
 
     def search(self, names: Sequence[str], cut: Cut) -> Results:
         """By the paper's score."""
@@ -81,14 +72,11 @@ class LiveSearch:
             if not (search.resources or self._any_annotation() or search.any_nearby()):
                 self._knowledge.require_annotations()
 
-            hits, labels = self._hits(search, request)
-            notices = [*self.known.notices, *self._annotation_notices(search), *notices]
-        return Results(
-            hits, request, self.known.model, scoring().name, self._dataset.as_of, notices, labels.__getitem__
-        )
+            return self._results(search, ResolvedRequest(request, scoring(), cut, notices))
 
-    def _hits(self, search: "ThresholdSearch", request: Sequence[str]) -> tuple[list[Hit], dict[str, str]]:
+    def _results(self, search: "ThresholdSearch", resolved: ResolvedRequest[str]) -> Results:
         """With the labels of their concepts. All is read now, since the store is let go of afterwards."""
+        request = resolved.concepts
         numbers, scores = search.hits
         place = {iri: number for number, iri in enumerate(search.concepts)}
         explain = Explainer(
@@ -98,8 +86,12 @@ class LiveSearch:
         iris = [search.resources[number] for number in numbers.tolist()]
         shown = Labels.of(self._dataset, iris).of_resources(iris, self._dataset.files.tables)
         paired = {iri for found in matches for match in found for iri in (match.matched, match.lub) if iri}
-        hits = ranked_hits(iris, *shown, scores, matches.__getitem__)
-        return hits, self._concept_labels(sorted(paired | set(request)))
+        label = self._concept_labels(sorted(paired | set(request))).__getitem__
+        notices = [*self.known.notices, *self._annotation_notices(search)]
+        provenance = Provenance(self.known.model, self._dataset.as_of, notices)
+        total = len(iris) if resolved.cut.counted else None
+        page = ResourceNames(iris, *shown)
+        return results_of(resolved, request, page, scores, matches.__getitem__, label, provenance, total)
 
     def _annotation_notices(self, search: "ThresholdSearch") -> list[Notice]:
         parts, notices = self._census or ([(pairs, search.meanings) for pairs in search.fetched_triples], [])

@@ -177,7 +177,9 @@ class ThresholdSearch:
         vectors = [numbered(pairs, meanings, fragment.numbers) for pairs, meanings in parts]
         self.resources, collection = collect(vectors, fragment.hierarchy)
         self.matcher, self.concepts = self._matcher(collection), fragment.iris
-        self.hits = hits, scores = self.matcher.top(fragment.numbered(self._request), scoring(), *self._cut)
+        self.hits = hits, scores = self.matcher.top(
+            fragment.numbered(self._request), scoring(), *self._cut[:2]
+        )
 
         kept = ((self.resources[hit], collection.concepts_of(hit).tolist()) for hit in hits.tolist())
         self._leaders = Pairs.of((iri, self.concepts[concept]) for iri, vector in kept for concept in vector)

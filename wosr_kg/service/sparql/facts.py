@@ -15,18 +15,18 @@ from wosr_kg import vocabulary
 from wosr_kg.annotations.table import split_cell
 from wosr_kg.api.index import Index
 from wosr_kg.errors import LimitError, UsageError
-from wosr_kg.records import Hit, Lub, Match, Request, Results, SearchOptions
+from wosr_kg.records import NAME_LISTS, Hit, Lub, Match, Results
 from wosr_kg.service.config import Limits
 from wosr_kg.service.searching import Budget, bounded_search
 
 WOSR = Namespace(vocabulary.WOSR)
 
-_LISTS = ("concept", *Request._fields[1:])
+_LISTS = ("concept", *NAME_LISTS)
 _PROVENANCE = (WOSR.model, WOSR.scoring, PROV.generatedAtTime)
 # The inputs and the outputs of each class of call.
 CALLS: Mapping[Node, tuple[Sequence[URIRef], Sequence[URIRef]]] = {
     WOSR.Search: (
-        [WOSR[name] for name in ("concept", *SearchOptions.__annotations__)],
+        [WOSR[name] for name in ("concept", *NAME_LISTS, "top", "threshold", "score", "measure", "divisor")],
         [WOSR.result, *_PROVENANCE],
     ),
     WOSR.Comparison: (
