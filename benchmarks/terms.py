@@ -17,12 +17,12 @@ from wosr_kg import terms
 from wosr_kg.output.tables import aligned
 from wosr_kg.store.sparql import iri, string
 from wosr_kg.store.turtle import HEADER
-from wosr_kg.terms import evaluation, reports
+from wosr_kg.terms import precision, reports
 from wosr_kg.terms.corpus import Corpus
 from wosr_kg.terms.growth import substitution
-from wosr_kg.terms.growth.ontology import Ontology
+from wosr_kg.terms.growth.concept_words import ConceptWords
 from wosr_kg.terms.growth.placement import Placer
-from wosr_kg.terms.records import CONCEPT, LABEL, LEARNED, RANKINGS, RELATIONS
+from wosr_kg.terms.relations import CONCEPT, LABEL, LEARNED, RELATIONS
 
 ROOT = Path(__file__).parent.parent
 DATA = Path(os.environ.get("WOSR_DATA", ROOT.parent / "shared" / "data")) / "terms"
@@ -86,7 +86,7 @@ def quality(work):
     gold, training = (terms.read_pairs(DATA / f"{name}-pairs.tsv.gz") for name in ("test", "train"))
     measured = terms.evaluate(finder, gold, training=training)
     print("\nThe test words", reports.measurements_as("table", measured), sep="\n")
-    evaluation.plot(measured, work / "terms.png")
+    precision.plot(measured, work / "terms.png")
 
     by_ranking = {(it.relation, it.ranking): it for it in measured}
     from_snippets = terms.Finder(Corpus(finder.corpus.source), finder.model)
@@ -107,21 +107,9 @@ def quality(work):
     show("Precision at 5", rows)
 
 
-def paper(work):
-    finder, gold = finder_in(work), terms.read_pairs(DATA / "paper-words.tsv.gz")
-    print("\nThe paper's six words", reports.measurements_as("table", terms.evaluate(finder, gold)), sep="\n")
-    for relation in RELATIONS:
-        words = sorted(gold[relation])
-        rows = [["ranking", *words]]
-        for rank in RANKINGS:
-            found = finder.find(words, relation, rank=rank, top=3)
-            rows.append([rank, *(", ".join(it.related for it in found if it.term == word) for word in words)])
-        show(f"Their first three {relation}s", rows)
-
-
 def without_some_words(wordnet, root, finder, path):
     """Write a subtree less some leaves and synonyms. Gives each removed word's action and right concepts."""
-    whole = Ontology.of(wosr_kg.open(wordnet, root=WORDNET + root))
+    whole = ConceptWords.of(wosr_kg.open(wordnet, root=WORDNET + root))
     names, iris, chance = dict(whole.names), whole.lexicon.iris, random.Random(0)
     trained_on = terms.read_pairs(DATA / "train-pairs.tsv.gz")["synonym"]
 
@@ -180,7 +168,7 @@ def placement(work):
     for name, root in SUBTREES.items():
         removed = without_some_words(wordnet, root, finder, work / "subtree.ttl")
         graph = wosr_kg.open(work / "subtree.ttl")
-        ontology = Ontology.of(graph)
+        ontology = ConceptWords.of(graph)
         for action, right in removed.items():
             proposals = terms.propose(graph, finder, list(right), min_score=0).proposals
             ours = {word: [it.concept for it in proposals if it.term == word] for word in right}
@@ -211,7 +199,7 @@ def verdict(ontology, finder, word, right):
     return "a concept above it" if placements[0].concept in above else "another concept"
 
 
-PARTS = {part.__name__: part for part in (index, learn, speed, quality, paper, placement)}
+PARTS = {part.__name__: part for part in (index, learn, speed, quality, placement)}
 
 
 def main():

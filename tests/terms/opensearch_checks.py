@@ -9,7 +9,7 @@ import pytest
 from wosr_kg import terms
 from wosr_kg.errors import OutputError, SourceError
 from wosr_kg.terms.corpus import write_corpus
-from wosr_kg.terms.records import COUNT_RANKINGS, PATTERN_RANKINGS
+from wosr_kg.terms.relations import COUNT_RANKINGS, PATTERN_RANKINGS
 from wosr_kg.terms.text import Passage
 
 SERVER = os.environ["WOSR_OPENSEARCH"]

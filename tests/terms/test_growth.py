@@ -8,7 +8,7 @@ import wosr_kg
 from wosr_kg import terms
 from wosr_kg.errors import OutputError, SourceError, UnknownConceptError, UsageError
 from wosr_kg.terms.growth.review import read_accepted
-from wosr_kg.terms.records import Evidence, Proposal
+from wosr_kg.terms.relations import Evidence, Proposal
 
 CLOTHING = "https://w3id.org/wosr/clothing#"
 PREFIXES = """@prefix : <http://example.org/> . @prefix skos: <http://www.w3.org/2004/02/skos/core#> .

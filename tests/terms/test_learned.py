@@ -9,11 +9,11 @@ from sklearn.ensemble import HistGradientBoostingClassifier
 
 from wosr_kg import terms
 from wosr_kg.terms.corpus import write_corpus
-from wosr_kg.terms.documents import read_passages
-from wosr_kg.terms.evaluation import CUTS, LENGTHS, judge
+from wosr_kg.terms.corpus_files import read_passages
 from wosr_kg.terms.learned import cues, forest, network
+from wosr_kg.terms.precision import CUTS, LENGTHS, judge
 from wosr_kg.terms.statistics import vectors
-from wosr_kg.terms.statistics.tables import Statistics
+from wosr_kg.terms.statistics.corpus_statistics import Statistics
 from wosr_kg.terms.text import Passage
 
 
@@ -38,7 +38,7 @@ def test_links_are_read_from_definitions_and_lists(text, link, word, expected):
     assert linked(Statistics.of([text]), link, word) == expected
 
 
-def test_mentions_and_meetings_are_those_that_brute_force_finds():
+def test_mentions_and_cooccurrences_are_those_that_brute_force_finds():
     chance = random.Random(0)
     nouns = ["cat", "dog", "fern", "oak", "moss"]
     sentences = [chance.choices([*nouns, "of", "the", ","], k=chance.randint(1, 9)) for _ in range(200)]
@@ -56,14 +56,14 @@ def test_mentions_and_meetings_are_those_that_brute_force_finds():
         others = [
             it for n, at in starts for it in sentences[n][:at] + sentences[n][at + width :] if it in nouns
         ]
-        met = [statistics.name(term) for term in cues.find_meetings(statistics, lasts, width).terms]
+        met = [statistics.name(term) for term in cues.find_cooccurrences(statistics, lasts, width).terms]
         assert sorted(name for name in met if " " not in name) == sorted(others)
 
 
 def test_a_cue_reads_as_the_text_that_made_it():
     statistics = Statistics.of(["Many birds, such as owls."])
-    meetings = cues.find_meetings(statistics, *statistics.locate("owl")[1:])
-    found, _ = cues.find_cues(statistics, meetings)
+    cooccurrences = cues.find_cooccurrences(statistics, *statistics.locate("owl")[1:])
+    found, _ = cues.find_cues(statistics, cooccurrences)
     assert set(map(cues.describe, found.tolist())) == {
         f"{left}Y , such as X{right}" for left in ("", "many ") for right in ("", " .")
     }

@@ -8,7 +8,7 @@ from scipy.stats import chi2_contingency
 from wosr_kg import terms
 from wosr_kg.errors import SourceError, UsageError
 from wosr_kg.terms.corpus import write_corpus
-from wosr_kg.terms.published.learning import patterns_in, select
+from wosr_kg.terms.published.pattern_selection import patterns_in, select
 from wosr_kg.terms.published.patterns import Pattern
 from wosr_kg.terms.text import Passage
 

@@ -8,7 +8,7 @@ import pytest
 
 from wosr_kg import terms
 from wosr_kg.errors import LimitError, OutputError, StoreError, UsageError
-from wosr_kg.terms.documents import read_passages
+from wosr_kg.terms.corpus_files import read_passages
 
 
 @pytest.fixture

@@ -10,7 +10,7 @@ import pytest
 
 from wosr_kg.terms import RemoteLimits, open_corpus
 from wosr_kg.terms.corpus import write_corpus
-from wosr_kg.terms.snippets.protocol import ANY, CountingSource
+from wosr_kg.terms.snippets.snippet_source import ANY, CountingSource
 from wosr_kg.terms.text import Passage
 
 OPENSEARCH = os.environ.get("WOSR_OPENSEARCH")

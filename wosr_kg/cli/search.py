@@ -8,7 +8,7 @@ import typer
 from wosr_kg import terms
 from wosr_kg.cli.display import tell
 from wosr_kg.cli.options import CUT, MEASURE, REQUEST, SCORING, SOURCES, CommandOptions, Explain, taking
-from wosr_kg.cli.terms.options import ModelFile, finding
+from wosr_kg.cli.terms.corpus_options import ModelFile, finding
 from wosr_kg.errors import UsageError
 from wosr_kg.output.formats import lub_as, results_as
 

@@ -10,17 +10,17 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from wosr_kg.terms.corpus import index_corpus, open_corpus
-    from wosr_kg.terms.evaluation import evaluate
+    from wosr_kg.terms.example_pairs import read_pairs
     from wosr_kg.terms.finder import Finder
     from wosr_kg.terms.growth.applying import apply
-    from wosr_kg.terms.growth.ontology import ontology_pairs
+    from wosr_kg.terms.growth.concept_words import ontology_pairs
     from wosr_kg.terms.growth.placement import propose
     from wosr_kg.terms.growth.review import write_proposals
     from wosr_kg.terms.growth.substitution import search
     from wosr_kg.terms.learning import learn
     from wosr_kg.terms.model import Model
-    from wosr_kg.terms.pairs import read_pairs
-    from wosr_kg.terms.records import RemoteLimits
+    from wosr_kg.terms.precision import evaluate
+    from wosr_kg.terms.relations import RemoteLimits
 
 __all__ = [
     "Finder",
@@ -42,15 +42,15 @@ __all__ = [
 _MODULES = {
     "Finder": "finder",
     "Model": "model",
-    "RemoteLimits": "records",
+    "RemoteLimits": "relations",
     "apply": "growth.applying",
-    "evaluate": "evaluation",
+    "evaluate": "precision",
     "index_corpus": "corpus",
     "learn": "learning",
-    "ontology_pairs": "growth.ontology",
+    "ontology_pairs": "growth.concept_words",
     "open_corpus": "corpus",
     "propose": "growth.placement",
-    "read_pairs": "pairs",
+    "read_pairs": "example_pairs",
     "search": "growth.substitution",
     "write_proposals": "growth.review",
 }

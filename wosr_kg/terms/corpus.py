@@ -9,14 +9,14 @@ from typing import TYPE_CHECKING, Self
 from wosr_kg import progress
 from wosr_kg.errors import UsageError
 from wosr_kg.records import Notice
-from wosr_kg.terms.documents import corpus_files, read_passages
-from wosr_kg.terms.index import read_index, write_index
+from wosr_kg.terms.corpus_files import corpus_files, read_passages
+from wosr_kg.terms.corpus_folder import read_index, write_index
 from wosr_kg.terms.published.patterns import SNIPPETS_PER_QUERY
-from wosr_kg.terms.records import RemoteLimits
+from wosr_kg.terms.relations import RemoteLimits
 from wosr_kg.terms.snippets.opensearch import OpenSearchSource
-from wosr_kg.terms.snippets.protocol import SnippetSource
 from wosr_kg.terms.snippets.searxng import SearxngSource
-from wosr_kg.terms.statistics.tables import Statistics
+from wosr_kg.terms.snippets.snippet_source import SnippetSource
+from wosr_kg.terms.statistics.corpus_statistics import Statistics
 from wosr_kg.terms.text import Passage, usual_plural, words
 
 if TYPE_CHECKING:
@@ -80,7 +80,7 @@ def open_corpus(
 ) -> Corpus:
     """`announce` is told what each job may cost a remote source, before it starts."""
     if remote := _remote(name, limits, announce):
-        return Corpus(remote, close=remote.remote.close)
+        return Corpus(remote, close=remote.server.close)
     source, statistics = read_index(Path(name))
     return Corpus(source, (statistics, source.passage))
 
@@ -115,7 +115,7 @@ def write_corpus(passages: Iterable[Passage], name: str | Path, *, limits: Remot
             raise UsageError("SearXNG can only be searched; index into a folder or into OpenSearch")
         return remote.replace(passages)
     finally:
-        remote.remote.close()
+        remote.server.close()
 
 
 def _remote(

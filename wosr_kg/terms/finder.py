@@ -14,7 +14,7 @@ from wosr_kg.terms.learned.ranker import Ranker, Ranking
 from wosr_kg.terms.model import Model, shipped_model
 from wosr_kg.terms.published import rankings
 from wosr_kg.terms.published.patterns import SNIPPETS_PER_QUERY, Pattern, extract, query_count
-from wosr_kg.terms.records import COUNT_RANKINGS, LEARNED, RANKINGS, RELATIONS, RelatedTerm, Scored
+from wosr_kg.terms.relations import COUNT_RANKINGS, LEARNED, RANKINGS, RELATIONS, RelatedTerm, Scored
 from wosr_kg.terms.text import normal, stem, words
 from wosr_kg.terms.threads import one_thread
 

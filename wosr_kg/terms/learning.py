@@ -7,9 +7,9 @@ from wosr_kg.records import Notice
 from wosr_kg.terms.corpus import Corpus
 from wosr_kg.terms.learned.training import LEAST_PAIRS, train_ranker
 from wosr_kg.terms.model import Model
-from wosr_kg.terms.published.learning import learn_patterns, most_queries
+from wosr_kg.terms.published.pattern_selection import learn_patterns, most_queries
 from wosr_kg.terms.published.patterns import SNIPPETS_PER_QUERY
-from wosr_kg.terms.records import PAIR_COUNT, RELATIONS, Pairs
+from wosr_kg.terms.relations import PAIR_COUNT, RELATIONS, Pairs
 from wosr_kg.terms.threads import one_thread
 
 

@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING
 from wosr_kg.output.formats import SEPARATORS, as_json
 from wosr_kg.output.tables import Cell, aligned, delimited, printable
 from wosr_kg.records import Notice
-from wosr_kg.terms.records import Evidence, RelatedTerm
+from wosr_kg.terms.relations import Evidence, RelatedTerm
 
 if TYPE_CHECKING:
-    from wosr_kg.terms.evaluation import Measurement
     from wosr_kg.terms.model import Model
+    from wosr_kg.terms.precision import Measurement
 
 _PATTERNS_SHOWN = 10
 

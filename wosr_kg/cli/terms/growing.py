@@ -9,8 +9,8 @@ import typer
 from wosr_kg import terms
 from wosr_kg.cli.display import tell
 from wosr_kg.cli.options import SOURCES, CommandOptions, taking
-from wosr_kg.cli.terms.options import Budget, Cache, CorpusName, ModelFile, Rate, check_output, finding
-from wosr_kg.terms.records import DEFAULT_NAMESPACE, MIN_SCORE, RemoteLimits
+from wosr_kg.cli.terms.corpus_options import Budget, Cache, CorpusName, ModelFile, Rate, check_output, finding
+from wosr_kg.terms.relations import DEFAULT_NAMESPACE, MIN_SCORE, RemoteLimits
 
 
 @taking(SOURCES)

@@ -9,7 +9,7 @@ import typer
 from wosr_kg import terms
 from wosr_kg.cli.display import tell
 from wosr_kg.cli.options import SOURCES, CommandOptions, taking
-from wosr_kg.cli.terms.options import (
+from wosr_kg.cli.terms.corpus_options import (
     Budget,
     Cache,
     CorpusName,
@@ -23,7 +23,7 @@ from wosr_kg.cli.terms.options import (
 from wosr_kg.errors import UsageError
 from wosr_kg.records import Notice
 from wosr_kg.terms import reports
-from wosr_kg.terms.records import LEARNED, PAIR_COUNT, RANKINGS, RELATIONS, RemoteLimits
+from wosr_kg.terms.relations import LEARNED, PAIR_COUNT, RANKINGS, RELATIONS, RemoteLimits
 
 Format = Annotated[Literal["table", "json", "tsv", "csv"], typer.Option("--format")]
 _PAIRS = "A table with the columns term, relation and related."
@@ -123,14 +123,14 @@ def evaluate(
     cache: Cache = None,
 ) -> None:
     """Measure precision at k and the F curve of each ranking, beside a list that ignores the word."""
-    from wosr_kg.terms import evaluation
+    from wosr_kg.terms import precision
 
     if plot:
-        evaluation.check_plot(plot)
+        precision.check_plot(plot)
         check_output(plot, [pairs, train, model])
     gold, training = terms.read_pairs(pairs), None if train is None else terms.read_pairs(train)
     with finding(corpus, model, RemoteLimits(rate, budget, cache)) as finder:
         measurements = terms.evaluate(finder, gold, ranks=rank or (), training=training)
     sys.stdout.write(reports.measurements_as(form, measurements))
     if plot:
-        evaluation.plot(measurements, plot)
+        precision.plot(measurements, plot)

@@ -14,7 +14,7 @@ from wosr_kg.names.lexicon import fold
 from wosr_kg.sources.knowledge_base import KnowledgeBase
 from wosr_kg.store import sparql
 from wosr_kg.terms.growth.review import Accepted
-from wosr_kg.terms.records import CONCEPT
+from wosr_kg.terms.relations import CONCEPT
 from wosr_kg.vocabulary import SKOS
 
 _AXIOM_PARTS = ("Source", "Property", "Target")

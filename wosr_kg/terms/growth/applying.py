@@ -23,7 +23,7 @@ from wosr_kg.store.dataset import Dataset
 from wosr_kg.store.turtle import triples_in
 from wosr_kg.terms.growth import additions
 from wosr_kg.terms.growth.review import read_accepted
-from wosr_kg.terms.records import DEFAULT_NAMESPACE
+from wosr_kg.terms.relations import DEFAULT_NAMESPACE
 
 GRAPH_PREFIX = "urn:wosr:terms:"
 _ANNOTATIONS = (

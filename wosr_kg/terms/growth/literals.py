@@ -14,7 +14,7 @@ from wosr_kg.store.dataset import Dataset
 from wosr_kg.store.embedded import MemoryStore
 from wosr_kg.store.protocol import Row
 from wosr_kg.store.sparql import query
-from wosr_kg.terms.growth.ontology import as_words
+from wosr_kg.terms.growth.concept_words import as_words
 from wosr_kg.terms.text import Passage, passages
 from wosr_kg.vocabulary import OBO, PROV, RDFS, SKOS, WOSR
 

@@ -13,9 +13,9 @@ from wosr_kg import progress
 from wosr_kg.errors import UsageError
 from wosr_kg.records import Notice
 from wosr_kg.terms.finder import Finder
-from wosr_kg.terms.growth.ontology import Ontology, as_words
+from wosr_kg.terms.growth.concept_words import ConceptWords, as_words
 from wosr_kg.terms.learned.ranker import Ranking
-from wosr_kg.terms.records import CONCEPT, LABEL, LEARNED, MIN_SCORE, RELATIONS, Evidence, Proposal
+from wosr_kg.terms.relations import CONCEPT, LABEL, LEARNED, MIN_SCORE, RELATIONS, Evidence, Proposal
 from wosr_kg.terms.text import words
 
 if TYPE_CHECKING:
@@ -58,7 +58,7 @@ class Proposed:
 
 
 class Placer:
-    def __init__(self, finder: Finder, ontology: Ontology) -> None:
+    def __init__(self, finder: Finder, ontology: ConceptWords) -> None:
         self._finder, self._ontology = finder, ontology
 
     def place(self, word: str, known: Mapping[int, Lead] | None = None) -> list[Placement]:
@@ -114,7 +114,7 @@ def propose(
     """
     if per_term < 1 or not 0 <= min_score <= 1:
         raise UsageError("a term needs at least one row, and the least score is between 0 and 1")
-    ontology = Ontology.of(graph)
+    ontology = ConceptWords.of(graph)
     placer, named = Placer(finder, ontology), list(filter(words, map(as_words, terms)))
     new = {term: {} for term in named if term not in ontology.forms} if terms else placer.discover()
     finder.announce({"hypernym": new}, [LEARNED])
@@ -136,7 +136,7 @@ def propose(
     return Proposed([proposal for group in groups for proposal in group], notices)
 
 
-def _proposal(ontology: Ontology, term: str, placement: Placement) -> Proposal:
+def _proposal(ontology: ConceptWords, term: str, placement: Placement) -> Proposal:
     iri, label = ontology.lexicon.iris[placement.concept], ontology.lexicon.labels[placement.concept]
     return Proposal(term, placement.action, iri, label, placement.score, placement.evidence())
 

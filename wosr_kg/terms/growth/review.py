@@ -11,7 +11,7 @@ from wosr_kg.errors import OutputError, SourceError, choose
 from wosr_kg.files.streams import malformed
 from wosr_kg.files.table_rows import parse_number, read_rows
 from wosr_kg.output.tables import Cell, delimited, inert
-from wosr_kg.terms.records import ACTIONS, Proposal
+from wosr_kg.terms.relations import ACTIONS, Proposal
 from wosr_kg.terms.text import words
 
 COLUMNS = ("accept", "term", "action", "concept_label", "score", "snippet", "patterns", "source", "concept")

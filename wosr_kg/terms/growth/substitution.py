@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, Any
 from wosr_kg.errors import UnknownConceptError
 from wosr_kg.records import Names, Notice, Request, Results
 from wosr_kg.terms.finder import Finder
-from wosr_kg.terms.growth.ontology import Ontology, as_words
+from wosr_kg.terms.growth.concept_words import ConceptWords, as_words
 from wosr_kg.terms.growth.placement import Placement, Placer
-from wosr_kg.terms.records import LABEL, LEARNED
+from wosr_kg.terms.relations import LABEL, LEARNED
 from wosr_kg.terms.text import words
 
 if TYPE_CHECKING:
@@ -29,7 +29,7 @@ def search(graph: "Graph | Index", finder: Finder, concepts: Names | Request, **
     """
     request = Request.of(concepts)
     notices: list[Notice] = []
-    ontology: Callable[[], Ontology] = cache(partial(Ontology.of, graph))
+    ontology: Callable[[], ConceptWords] = cache(partial(ConceptWords.of, graph))
     while True:
         try:
             results = graph.search(request, **options)
@@ -49,7 +49,7 @@ def is_convincing(placements: Sequence[Placement]) -> bool:
     return bool(placements) and placements[0].score >= LEAST_SCORE and placements[0].is_direct
 
 
-def _substitute(finder: Finder, ontology: Ontology, error: UnknownConceptError) -> tuple[str, Notice]:
+def _substitute(finder: Finder, ontology: ConceptWords, error: UnknownConceptError) -> tuple[str, Notice]:
     word, lexicon = as_words(error.name), ontology.lexicon
     if len(same := ontology.concepts_by_form.get(word, [])) == 1:
         concept, reason = same[0], "another form of its name"

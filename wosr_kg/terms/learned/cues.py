@@ -10,8 +10,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from wosr_kg.terms.statistics import tags
+from wosr_kg.terms.statistics.corpus_statistics import Statistics
 from wosr_kg.terms.statistics.stream import Array, is_head, spans
-from wosr_kg.terms.statistics.tables import Statistics
 
 MOST_MENTIONS = 2_500
 _WIDEST_GAP = 5
@@ -34,7 +34,7 @@ _TEMPLATES = (
 
 
 @dataclass
-class Meetings:
+class Cooccurrences:
     """Each time that the word and another term share a passage, by the last token of either."""
 
     terms: Array
@@ -43,8 +43,8 @@ class Meetings:
     passages: Array
     word_width: int
 
-    def where(self, kept: Array) -> "Meetings":
-        return Meetings(
+    def where(self, kept: Array) -> "Cooccurrences":
+        return Cooccurrences(
             self.terms[kept],
             self.word_lasts[kept],
             self.term_lasts[kept],
@@ -53,7 +53,7 @@ class Meetings:
         )
 
 
-def find_meetings(corpus: Statistics, lasts: Array, width: int) -> Meetings:
+def find_cooccurrences(corpus: Statistics, lasts: Array, width: int) -> Cooccurrences:
     lasts = lasts[:MOST_MENTIONS]
     passages = corpus.passages_at(lasts)
     positions, owners = spans(corpus.starts[passages], corpus.starts[passages + 1])
@@ -62,27 +62,29 @@ def find_meetings(corpus: Statistics, lasts: Array, width: int) -> Meetings:
     phrases = corpus.phrases_at(positions)
     terms = np.concatenate([corpus.terms[positions], phrases[phrases >= 0]])
     positions, owners = (np.concatenate([column, column[phrases >= 0]]) for column in (positions, owners))
-    meetings = Meetings(terms, lasts[owners], positions, passages[owners], width)
-    return meetings.where(gaps(corpus, meetings) >= 0)
+    cooccurrences = Cooccurrences(terms, lasts[owners], positions, passages[owners], width)
+    return cooccurrences.where(gaps(corpus, cooccurrences) >= 0)
 
 
-def gaps(corpus: Statistics, meetings: Meetings) -> Array:
+def gaps(corpus: Statistics, cooccurrences: Cooccurrences) -> Array:
     """The number of tokens between the two terms; negative where they overlap."""
-    distance = meetings.term_lasts - meetings.word_lasts
+    distance = cooccurrences.term_lasts - cooccurrences.word_lasts
     between: Array = abs(distance) - np.where(
-        distance > 0, corpus.mentions.widths(meetings.terms), meetings.word_width
+        distance > 0, corpus.occurrences.widths(cooccurrences.terms), cooccurrences.word_width
     )
     return between
 
 
-def find_cues(corpus: Statistics, meetings: Meetings) -> tuple[Array, Array]:
+def find_cues(corpus: Statistics, cooccurrences: Cooccurrences) -> tuple[Array, Array]:
     """Every cue, and the index of the meeting that shows it."""
     stream = corpus.tags
-    word_leads = meetings.word_lasts < meetings.term_lasts
-    first = np.minimum(meetings.word_lasts, meetings.term_lasts)
-    second = np.maximum(meetings.word_lasts, meetings.term_lasts)
-    first_width = np.where(word_leads, meetings.word_width, corpus.mentions.widths(meetings.terms))
-    gap = gaps(corpus, meetings)
+    word_leads = cooccurrences.word_lasts < cooccurrences.term_lasts
+    first = np.minimum(cooccurrences.word_lasts, cooccurrences.term_lasts)
+    second = np.maximum(cooccurrences.word_lasts, cooccurrences.term_lasts)
+    first_width = np.where(
+        word_leads, cooccurrences.word_width, corpus.occurrences.widths(cooccurrences.terms)
+    )
+    gap = gaps(corpus, cooccurrences)
     second_start = first + gap + 1
     phrase_start = second_start.copy()  # of the noun phrase that the second term is part of
     for _ in range(3):
@@ -90,10 +92,10 @@ def find_cues(corpus: Statistics, meetings: Meetings) -> tuple[Array, Array]:
     phrase_gap = phrase_start - first - 1
 
     left, right = stream[first - first_width], stream[second + 1]
-    body = corpus.bodies[meetings.passages]
+    body = corpus.bodies[cooccurrences.passages]
     is_defined = (first < body) & (second_start >= body) & (body - first <= 2)
     is_defined |= (
-        (corpus.defined[meetings.passages] == corpus.terms[first]) & (first < body) & (second >= body)
+        (corpus.defined[cooccurrences.passages] == corpus.terms[first]) & (first < body) & (second >= body)
     )
     are_heads = is_head(stream, first) & is_head(stream, second)
     depth = np.clip(phrase_start - body, 0, 14)

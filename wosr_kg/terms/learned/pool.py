@@ -13,8 +13,8 @@ from rapidfuzz.distance import Indel, Postfix, Prefix
 from wosr_kg.terms.learned import cues
 from wosr_kg.terms.learned.signals import Signal, linked_sums, places_in, spread, vectors_of
 from wosr_kg.terms.statistics import profiles
+from wosr_kg.terms.statistics.corpus_statistics import LINKS, Statistics
 from wosr_kg.terms.statistics.stream import Array, is_head
-from wosr_kg.terms.statistics.tables import LINKS, Statistics
 from wosr_kg.terms.statistics.vectors import SPACES
 from wosr_kg.terms.text import Passage, spaced, stem, words
 
@@ -68,7 +68,7 @@ class Pool:
     terms: Array  # sorted
     names: list[str]
     features: Array
-    meetings: cues.Meetings
+    cooccurrences: cues.Cooccurrences
 
 
 def gather(
@@ -90,8 +90,8 @@ def gather(
     term = parts[-1] if own is None else own
     with_vector = np.array([term] if corpus.vector_rows[term] >= 0 else parts)
     cosines = [space @ vectors_of(corpus, space, with_vector).mean(axis=0) for space in corpus.vectors]
-    meetings = cues.find_meetings(corpus, lasts, width)
-    signals = [*_link_signals(corpus, term, cosines), *_meeting_signals(corpus, meetings)]
+    cooccurrences = cues.find_cooccurrences(corpus, lasts, width)
+    signals = [*_link_signals(corpus, term, cosines), *_cooccurrence_signals(corpus, cooccurrences)]
     signals.append((Signal.summing(corpus.ending_in(word, 30)), 30))
 
     offers = [np.array(parts[-1:]), *(_nouns(corpus, signal, most) for signal, most in signals)]
@@ -120,7 +120,7 @@ def gather(
         *_spelling(word, names),
         *(np.full(len(terms), value) for value in about_word),
     ]
-    in_pool = meetings.where(places_in(terms, meetings.terms)[1])
+    in_pool = cooccurrences.where(places_in(terms, cooccurrences.terms)[1])
     return Pool(terms, names, np.array(columns, np.float32).T, in_pool)
 
 
@@ -154,15 +154,17 @@ def _link_signals(corpus: Statistics, term: int, cosines: list[Array]) -> list[t
     return signals + [(spread(corpus, steps[first], second), most) for first, second, most in _PATHS]
 
 
-def _meeting_signals(corpus: Statistics, meetings: cues.Meetings) -> list[tuple[Signal, int]]:
-    gap = cues.gaps(corpus, meetings)
+def _cooccurrence_signals(corpus: Statistics, cooccurrences: cues.Cooccurrences) -> list[tuple[Signal, int]]:
+    gap = cues.gaps(corpus, cooccurrences)
     is_close = (
-        (gap <= 4) & is_head(corpus.tags, meetings.term_lasts) & is_head(corpus.tags, meetings.word_lasts)
+        (gap <= 4)
+        & is_head(corpus.tags, cooccurrences.term_lasts)
+        & is_head(corpus.tags, cooccurrences.word_lasts)
     )
     signals = []
     for kept, most in ((gap >= 0, 40), (is_close, 120)):
-        terms, counts = Signal.summing(meetings.terms[kept])
-        frequencies = corpus.mentions.offsets[terms + 1] - corpus.mentions.offsets[terms]
+        terms, counts = Signal.summing(cooccurrences.terms[kept])
+        frequencies = corpus.occurrences.offsets[terms + 1] - corpus.occurrences.offsets[terms]
         signals += [
             (Signal(terms, counts / 20), most // 3),
             (Signal(terms, counts / (frequencies + 10) ** 0.6), most),
@@ -194,7 +196,7 @@ def _nouns(corpus: Statistics, signal: Signal, most: int) -> Array:
     """The signal's best terms. Names, phrases and words that seldom head a noun phrase come later."""
     terms, values = signal
     shares = corpus.profiles[terms[:, None], [profiles.HEAD_SHARE, profiles.NAME_SHARE]].astype(np.float32)
-    values = values * shares[:, 0] * (1.1 - shares[:, 1] ** 2) / corpus.mentions.widths(terms)
+    values = values * shares[:, 0] * (1.1 - shares[:, 1] ** 2) / corpus.occurrences.widths(terms)
     return Signal(terms[values > 0], values[values > 0]).best(most).terms
 
 

@@ -13,9 +13,9 @@ from wosr_kg.terms.learned.forest import Forest
 from wosr_kg.terms.learned.network import Network
 from wosr_kg.terms.learned.pool import Pool, feedback
 from wosr_kg.terms.learned.signals import places_in
-from wosr_kg.terms.records import Evidence
+from wosr_kg.terms.relations import Evidence
+from wosr_kg.terms.statistics.corpus_statistics import Statistics
 from wosr_kg.terms.statistics.stream import Array
-from wosr_kg.terms.statistics.tables import Statistics
 from wosr_kg.terms.text import Passage
 from wosr_kg.terms.threads import one_thread
 
@@ -32,9 +32,9 @@ class CueCounts:
 
     @classmethod
     def of(cls, corpus: Statistics, pool: Pool) -> "CueCounts":
-        found, owners = cues.find_cues(corpus, pool.meetings)
+        found, owners = cues.find_cues(corpus, pool.cooccurrences)
         distinct, columns = np.unique(found, return_inverse=True)
-        rows = np.searchsorted(pool.terms, pool.meetings.terms).astype(np.int32)[owners]
+        rows = np.searchsorted(pool.terms, pool.cooccurrences.terms).astype(np.int32)[owners]
         shape = (len(pool.terms), len(distinct))
         counts = sparse.csr_array((np.ones(len(rows), np.float32), (rows, columns.astype(np.int32))), shape)
         return cls(distinct, counts.log1p())
@@ -73,7 +73,7 @@ class Ranker:
 
     def probabilities(self, corpus: Statistics, pool: Pool) -> Array:
         """A row for each candidate and a column for each relation."""
-        penalty = self.phrase_penalty * (pool.terms >= corpus.mentions.word_count)[:, None]
+        penalty = self.phrase_penalty * (pool.terms >= corpus.occurrences.word_count)[:, None]
         features = np.hstack([pool.features, self.cue_weights.features(CueCounts.of(corpus, pool))])
         informed = np.hstack(
             [features, feedback(corpus, pool.terms, self.first.log_odds(features) - penalty)]
@@ -105,18 +105,18 @@ class Ranking:
 
     def meets(self, row: int) -> bool:
         """Whether the candidate shares a passage with the word."""
-        return bool((self.pool.meetings.terms == self.pool.terms[row]).any())
+        return bool((self.pool.cooccurrences.terms == self.pool.terms[row]).any())
 
     def evidence(self, row: int, relation: str) -> Evidence:
         """The passage whose cues speak most for the relation; failing that, one that shows the candidate."""
-        meetings = self.pool.meetings.where(self.pool.meetings.terms == self.pool.terms[row])
-        if not len(meetings.terms):
-            position, _ = self.corpus.mentions.sample(self.pool.terms[row : row + 1], 1)
+        cooccurrences = self.pool.cooccurrences.where(self.pool.cooccurrences.terms == self.pool.terms[row])
+        if not len(cooccurrences.terms):
+            position, _ = self.corpus.occurrences.sample(self.pool.terms[row : row + 1], 1)
             return Evidence((INDIRECT,), *self.passage(int(self.corpus.passages_at(position)[0])))
-        found, owners = cues.find_cues(self.corpus, meetings)
+        found, owners = cues.find_cues(self.corpus, cooccurrences)
         weights = self.ranker.cue_weights.of(found)[:, self.ranker.relations.index(relation)]
-        best = int(np.argmax(np.bincount(owners, weights, len(meetings.terms))))
+        best = int(np.argmax(np.bincount(owners, weights, len(cooccurrences.terms))))
         order = np.argsort(-weights, kind="stable")
         patterns = dict.fromkeys(map(cues.describe, found[order][owners[order] == best].tolist()))
         shown = sorted(list(patterns)[:_PATTERNS_SHOWN], key=lambda text: "…" in text)  # plain ones first
-        return Evidence(tuple(shown) or ("X … Y",), *self.passage(int(meetings.passages[best])))
+        return Evidence(tuple(shown) or ("X … Y",), *self.passage(int(cooccurrences.passages[best])))

@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
+from wosr_kg.terms.statistics.corpus_statistics import Statistics
 from wosr_kg.terms.statistics.stream import Array, spans
-from wosr_kg.terms.statistics.tables import Statistics
 
 _MOST_SOURCES = 40
 _MOST_LINKS_PER_SOURCE = 2_000

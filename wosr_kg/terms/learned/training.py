@@ -10,13 +10,13 @@ from scipy import sparse
 from wosr_kg import progress
 from wosr_kg.errors import needs_extra
 from wosr_kg.terms.learned import forest, network
-from wosr_kg.terms.learned.examples import Example, in_smaller_corpora, in_whole_corpus
 from wosr_kg.terms.learned.pool import feedback
 from wosr_kg.terms.learned.ranker import CueWeights, Ranker
 from wosr_kg.terms.learned.signals import places_in
-from wosr_kg.terms.records import RELATIONS, Pairs
+from wosr_kg.terms.learned.training_pools import Example, in_smaller_corpora, in_whole_corpus
+from wosr_kg.terms.relations import RELATIONS, Pairs
+from wosr_kg.terms.statistics.corpus_statistics import Statistics
 from wosr_kg.terms.statistics.stream import Array
-from wosr_kg.terms.statistics.tables import Statistics
 from wosr_kg.terms.text import Passage
 
 LEAST_PAIRS = 200  # of a relation, among the candidates; below this the shipped ranker does better

@@ -4,8 +4,8 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
-from wosr_kg.terms.records import Evidence
-from wosr_kg.terms.snippets.protocol import ANY, Phrase, SnippetSource, expression
+from wosr_kg.terms.relations import Evidence
+from wosr_kg.terms.snippets.snippet_source import ANY, Phrase, SnippetSource, expression
 from wosr_kg.terms.text import STOP_WORDS, Passage, spaced, stem, words
 
 SNIPPETS_PER_QUERY = 100

@@ -7,8 +7,8 @@ from collections.abc import Callable, Iterator, Sequence
 from wosr_kg import progress
 from wosr_kg.errors import UsageError
 from wosr_kg.terms.published.patterns import Candidate, Pattern
-from wosr_kg.terms.records import PATTERN_RANKINGS, Scored
-from wosr_kg.terms.snippets.protocol import CountingSource, Phrase, SnippetSource
+from wosr_kg.terms.relations import PATTERN_RANKINGS, Scored
+from wosr_kg.terms.snippets.snippet_source import CountingSource, Phrase, SnippetSource
 from wosr_kg.terms.text import words
 
 # Watanabe et al. 2011: c is a candidate's count under a pattern, and w that pattern's weight.

@@ -15,9 +15,9 @@ from wosr_kg.errors import OutputError, SourceError, StoreError, UsageError, Wos
 from wosr_kg.records import Notice
 from wosr_kg.store.remote.client import RefusedError
 from wosr_kg.store.remote.credentials import shown
-from wosr_kg.terms.records import RemoteLimits
-from wosr_kg.terms.snippets.protocol import Phrase, holding, placed_words
-from wosr_kg.terms.snippets.remote import Remote
+from wosr_kg.terms.relations import RemoteLimits
+from wosr_kg.terms.snippets.metered_server import MeteredServer
+from wosr_kg.terms.snippets.snippet_source import Phrase, holding, placed_words
 from wosr_kg.terms.text import Passage
 
 _RATE_AND_BUDGET = (200.0, 200_000)
@@ -49,8 +49,8 @@ class OpenSearchSource:
                 f"{shown(url)} does not end in the name of an index in lower case, "
                 "as in opensearch:http://localhost:9200/articles"
             )
-        self.remote = Remote(server, limits, _RATE_AND_BUDGET, announce)
-        self.name = f"OpenSearch at {self.remote.name}/{self._alias}"
+        self.server = MeteredServer(server, limits, _RATE_AND_BUDGET, announce)
+        self.name = f"OpenSearch at {self.server.name}/{self._alias}"
         self._index: str | None = None
 
     def search(self, phrase: Phrase, limit: int) -> list[Passage]:
@@ -60,17 +60,17 @@ class OpenSearchSource:
             "sort": ["_score", "number"],
             "track_total_hits": False,
         }
-        rows = self.remote.ask(f"/{self._current_index()}/_search", self._snippets, body)
+        rows = self.server.ask(f"/{self._current_index()}/_search", self._snippets, body)
         return holding(phrase, [Passage(*row) for row in rows])
 
     def count(self, phrases: Sequence[Phrase]) -> int:
         body = {"query": {"bool": {"filter": [_query(phrase) for phrase in phrases]}}}
-        return self.remote.ask(
+        return self.server.ask(
             f"/{self._current_index()}/_count", lambda it: int(self._whole(it)["count"]), body
         )
 
     def expect(self, searches: int, limit: int) -> None:
-        self.remote.expect(searches)
+        self.server.expect(searches)
 
     def replace(self, passages: Iterable[Passage]) -> int:
         """Make `passages` the content, all or nothing, and count them."""
@@ -96,7 +96,7 @@ class OpenSearchSource:
             # Ids of our own make a repeated request harmless.
             rows = (({"index": {"_id": str(n)}}, {"number": n, **passage._asdict()}) for n, passage in batch)
             body = "".join(f"{json.dumps(action)}\n{json.dumps(document)}\n" for action, document in rows)
-            self.remote.send(f"/{index}/_bulk", self._check_bulk, body.encode())
+            self.server.send(f"/{index}/_bulk", self._check_bulk, body.encode())
             count += len(batch)
         if not count:
             raise SourceError("there is no text to index")
@@ -120,7 +120,7 @@ class OpenSearchSource:
 
     def _indexes(self) -> dict[str, dict[str, object]]:
         try:
-            return self.remote.send(
+            return self.server.send(
                 f"/{self._alias}/_mapping",
                 lambda answer: {name: dict(it["mappings"].get("_meta", {})) for name, it in answer.items()},
             )
@@ -130,7 +130,7 @@ class OpenSearchSource:
             raise
 
     def _send(self, path: str, body: object, method: str | None = None) -> None:
-        self.remote.send(path, dict, None if body is None else json.dumps(body).encode(), method)
+        self.server.send(path, dict, None if body is None else json.dumps(body).encode(), method)
 
     def _snippets(self, answer: Any) -> list[tuple[str, str]]:
         return [

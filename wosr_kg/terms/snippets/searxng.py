@@ -7,9 +7,9 @@ from urllib.parse import urlencode
 from wosr_kg.errors import StoreError
 from wosr_kg.records import Notice
 from wosr_kg.store.remote.client import RefusedError
-from wosr_kg.terms.records import RemoteLimits
-from wosr_kg.terms.snippets.protocol import Phrase, holding
-from wosr_kg.terms.snippets.remote import Remote
+from wosr_kg.terms.relations import RemoteLimits
+from wosr_kg.terms.snippets.metered_server import MeteredServer
+from wosr_kg.terms.snippets.snippet_source import Phrase, holding
 from wosr_kg.terms.text import Passage
 
 _RATE_AND_BUDGET = (1.0, 1_000)  # the instance passes each query on to engines that ban the hasty
@@ -19,8 +19,10 @@ _MOST_PAGES = 5
 
 class SearxngSource:
     def __init__(self, url: str, limits: RemoteLimits, announce: Callable[[Notice], None]) -> None:
-        self.remote = Remote(url.rstrip("/").removesuffix("/search"), limits, _RATE_AND_BUDGET, announce)
-        self.name = f"SearXNG at {self.remote.name}"
+        self.server = MeteredServer(
+            url.rstrip("/").removesuffix("/search"), limits, _RATE_AND_BUDGET, announce
+        )
+        self.name = f"SearXNG at {self.server.name}"
 
     def search(self, phrase: Phrase, limit: int) -> list[Passage]:
         found: dict[Passage, None] = {}
@@ -33,12 +35,12 @@ class SearxngSource:
         return list(found)[:limit]
 
     def expect(self, searches: int, limit: int) -> None:
-        self.remote.expect(searches * _pages(limit))
+        self.server.expect(searches * _pages(limit))
 
     def _page(self, phrase: Phrase, page: int) -> list[Passage]:
         query = urlencode({"q": f'"{" ".join(phrase)}"', "format": "json", "pageno": page})
         try:
-            return [Passage(*row) for row in self.remote.ask(f"/search?{query}", self._snippets)]
+            return [Passage(*row) for row in self.server.ask(f"/search?{query}", self._snippets)]
         except RefusedError as error:
             if "HTTP 403" not in str(error):
                 raise

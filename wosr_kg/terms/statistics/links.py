@@ -11,7 +11,7 @@ import numpy as np
 from scipy import sparse
 
 from wosr_kg.terms.statistics import tags
-from wosr_kg.terms.statistics.mentions import phrases_at
+from wosr_kg.terms.statistics.occurrences import phrases_at
 from wosr_kg.terms.statistics.stream import Array, Stream, is_head, spans
 
 _PHRASE = r'"?[mwk]{0,4}[wk]"?'

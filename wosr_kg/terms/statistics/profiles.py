@@ -7,7 +7,7 @@ from scipy import sparse
 
 from wosr_kg.terms.statistics import tags
 from wosr_kg.terms.statistics.links import Definitions
-from wosr_kg.terms.statistics.mentions import Mentions
+from wosr_kg.terms.statistics.occurrences import Occurrences
 from wosr_kg.terms.statistics.stream import Array, Stream, is_head
 from wosr_kg.terms.statistics.tags import among
 
@@ -55,16 +55,16 @@ _COMMON = np.log(150)
 
 def build_profiles(
     stream: Stream,
-    mentions: Mentions,
+    occurrences: Occurrences,
     definitions: Definitions,
     defined: Array,
     links: Mapping[str, sparse.csr_array],
 ) -> Array:
     """A row for each term: shares of its mentions by context, its log counts, and what it links to."""
-    size = len(mentions.offsets) - 1
+    size = len(occurrences.offsets) - 1
     openings = stream.tags[definitions.bodies]
     counts = [
-        np.diff(mentions.offsets),
+        np.diff(occurrences.offsets),
         *(np.bincount(defined[(defined >= 0) & opening[openings]], minlength=size) for opening in _OPENINGS),
         *(np.diff(matrix.indptr) for matrix in links.values()),
     ]
@@ -73,7 +73,7 @@ def build_profiles(
         profiles[:, column] = np.log1p(values)
     for start in range(0, size, _TERMS_PER_BLOCK):
         terms = np.arange(start, min(start + _TERMS_PER_BLOCK, size))
-        profiles[terms, :LOG_COUNT] = _shares(stream, mentions, terms)
+        profiles[terms, :LOG_COUNT] = _shares(stream, occurrences, terms)
     for column, values in enumerate(_neighbours(profiles, links), LOG_COUNT + len(counts)):
         profiles[:, column] = values
     return profiles
@@ -89,9 +89,9 @@ def _neighbours(profiles: Array, links: Mapping[str, sparse.csr_array]) -> Itera
         yield from (np.log1p(linked @ is_common), linked @ frequency / degrees, linked @ kinds / degrees)
 
 
-def _shares(stream: Stream, mentions: Mentions, terms: Array) -> Array:
-    positions, owners = mentions.sample(terms, _MENTIONS_PER_TERM)
-    before = positions - mentions.widths(terms)[owners]
+def _shares(stream: Stream, occurrences: Occurrences, terms: Array) -> Array:
+    positions, owners = occurrences.sample(terms, _MENTIONS_PER_TERM)
+    before = positions - occurrences.widths(terms)[owners]
     columns: list[Array] = []
     for tables, places in ((_BEFORE, before), (_AFTER, positions + 1), (_OWN, positions)):
         by_tag = np.bincount(owners * 256 + stream.tags[places], minlength=256 * len(terms))

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Mapping
 import numpy as np
 from scipy import sparse
 
-from wosr_kg.terms.statistics.mentions import Mentions
+from wosr_kg.terms.statistics.occurrences import Occurrences
 from wosr_kg.terms.statistics.stream import Array, Stream
 
 SPACES = ("syntax", "topic", "definition")
@@ -21,13 +21,13 @@ Contexts = Callable[[Stream, Array, Array], Iterator[Array]]
 
 
 def build_vectors(
-    stream: Stream, mentions: Mentions, links: Mapping[str, sparse.csr_array], terms: Array
+    stream: Stream, occurrences: Occurrences, links: Mapping[str, sparse.csr_array], terms: Array
 ) -> Iterator[tuple[str, Array]]:
     """Unit vectors for `terms` in each space. A term with no context there gets zeros."""
     # Little text supports few dimensions: 160 from 50 million tokens, and 9 from 10,000.
     dimensions = min(_MOST_DIMENSIONS, int(0.44 * len(stream.terms) ** (1 / 3)))
-    yield "syntax", _reduced(_ppmi(_counts(stream, mentions, terms, _adjacent_contexts)), dimensions)
-    yield "topic", _reduced(_ppmi(_counts(stream, mentions, terms, _window_contexts)), dimensions)
+    yield "syntax", _reduced(_ppmi(_counts(stream, occurrences, terms, _adjacent_contexts)), dimensions)
+    yield "topic", _reduced(_ppmi(_counts(stream, occurrences, terms, _window_contexts)), dimensions)
     close = links["gloss"] * 3 + links["genus"] + links["genus"].T + links["listed"] + links["definer"]
     close += links["definer"].T * 0.5 + sparse.eye_array(close.shape[0], dtype=np.float32) * 3
     yield "definition", _reduced(_ppmi(close.tocsr()[terms][:, terms]), dimensions)
@@ -48,12 +48,12 @@ def _window_contexts(stream: Stream, lasts: Array, widths: Array) -> Iterator[Ar
         yield np.where(terms < 2 * _CONTEXT_WORDS, terms, -1)
 
 
-def _counts(stream: Stream, mentions: Mentions, terms: Array, contexts: Contexts) -> sparse.csr_array:
-    columns = 4 * (min(_CONTEXT_WORDS, mentions.word_count) + 256)
+def _counts(stream: Stream, occurrences: Occurrences, terms: Array, contexts: Contexts) -> sparse.csr_array:
+    columns = 4 * (min(_CONTEXT_WORDS, occurrences.word_count) + 256)
     rows = []
     for block in np.array_split(terms, len(terms) // _TERMS_PER_BLOCK + 1):
-        positions, owners = mentions.sample(block, _MENTIONS_PER_TERM)
-        found = np.stack(list(contexts(stream, positions, mentions.widths(block)[owners])))
+        positions, owners = occurrences.sample(block, _MENTIONS_PER_TERM)
+        found = np.stack(list(contexts(stream, positions, occurrences.widths(block)[owners])))
         keys, counts = np.unique((owners * columns + found)[found >= 0], return_counts=True)
         rows.append(
             sparse.csr_array((counts.astype(np.float32), np.divmod(keys, columns)), (len(block), columns))

@@ -16,9 +16,9 @@ import numpy as np
 
 from wosr_kg import disk
 from wosr_kg.errors import OutputError, SourceError
-from wosr_kg.terms.snippets.embedded import EmbeddedSource, EmbeddedWriter
+from wosr_kg.terms.snippets.tantivy_index import TantivySource, TantivyWriter
+from wosr_kg.terms.statistics.corpus_statistics import Statistics, build_tables
 from wosr_kg.terms.statistics.stream import StreamBuilder
-from wosr_kg.terms.statistics.tables import Statistics, build_tables
 from wosr_kg.terms.text import Passage
 from wosr_kg.terms.threads import one_thread
 
@@ -52,7 +52,7 @@ def write_index(passages: Iterable[Passage], folder: Path) -> int:
     return size
 
 
-def read_index(folder: Path) -> tuple[EmbeddedSource, Statistics]:
+def read_index(folder: Path) -> tuple[TantivySource, Statistics]:
     """Raises SourceError unless `folder` is a whole index of this version."""
     manifest = _manifest(folder)
     if manifest is None:
@@ -66,7 +66,7 @@ def read_index(folder: Path) -> tuple[EmbeddedSource, Statistics]:
     try:
         data = folder / Path(str(manifest["data"])).name
         arrays = {path.stem: np.asarray(np.load(path, mmap_mode="r")) for path in data.glob("*.npy")}
-        return EmbeddedSource(data, str(folder)), Statistics(arrays)
+        return TantivySource(data, str(folder)), Statistics(arrays)
     except (OSError, ValueError, KeyError, EOFError) as error:
         raise SourceError(f"{folder} is damaged ({error}); index it again") from error
 
@@ -89,7 +89,7 @@ def _replaceable_data(folder: Path) -> list[Path]:
 
 def _write_data(passages: Iterable[Passage], data: Path) -> int:
     builder, remaining = StreamBuilder(), iter(passages)
-    with EmbeddedWriter(data) as writer:
+    with TantivyWriter(data) as writer:
         while batch := list(islice(remaining, _BATCH)):
             writer.add(batch)
             builder.add([passage.text for passage in batch])

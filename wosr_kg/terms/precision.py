@@ -12,10 +12,10 @@ import numpy as np
 
 from wosr_kg import disk, progress
 from wosr_kg.errors import UsageError, needs_extra
+from wosr_kg.terms.example_pairs import f_measure, stems
 from wosr_kg.terms.finder import Finder
-from wosr_kg.terms.measures import f_measure, stems
-from wosr_kg.terms.records import LEARNED, PATTERN_RANKINGS, RANKINGS, RELATIONS, Pairs
-from wosr_kg.terms.snippets.protocol import CountingSource
+from wosr_kg.terms.relations import LEARNED, PATTERN_RANKINGS, RANKINGS, RELATIONS, Pairs
+from wosr_kg.terms.snippets.snippet_source import CountingSource
 from wosr_kg.terms.text import stem
 
 CONSTANT = "constant"

@@ -14,7 +14,7 @@ from wosr_kg.errors import LimitError, OutputError, StoreError, UsageError
 from wosr_kg.records import Notice
 from wosr_kg.store.remote.client import Client
 from wosr_kg.store.remote.credentials import Credentials, endpoint_url, shown
-from wosr_kg.terms.records import RemoteLimits
+from wosr_kg.terms.relations import RemoteLimits
 
 T = TypeVar("T")
 
@@ -63,7 +63,7 @@ class Cache:
             raise OutputError(f"cannot use {self._path} as a cache: {error}") from error
 
 
-class Remote:
+class MeteredServer:
     """Asks one server for JSON. `defaults` holds the rate and the budget that suit its kind."""
 
     def __init__(

@@ -10,9 +10,9 @@ import numpy as np
 from wosr_kg import progress
 from wosr_kg.terms.learned.pool import gather
 from wosr_kg.terms.learned.ranker import CueCounts
-from wosr_kg.terms.records import RELATIONS, Pairs
+from wosr_kg.terms.relations import RELATIONS, Pairs
+from wosr_kg.terms.statistics.corpus_statistics import Statistics
 from wosr_kg.terms.statistics.stream import Array
-from wosr_kg.terms.statistics.tables import Statistics
 from wosr_kg.terms.text import Passage
 
 # So that one model suits any size of corpus, it also meets slices of this one.
@@ -63,7 +63,7 @@ def _examples(
             labels = np.array([[name in related for related in answers] for name in pool.names])
             features, is_phrase = (
                 pool.features.astype(np.float16, order="C"),
-                pool.terms >= corpus.mentions.word_count,
+                pool.terms >= corpus.occurrences.word_count,
             )
             yield Example(index, corpus, pool.terms, features, CueCounts.of(corpus, pool), labels, is_phrase)
         advance(1)

@@ -9,7 +9,7 @@ from types import TracebackType
 import numpy as np
 
 from wosr_kg.errors import needs_extra
-from wosr_kg.terms.snippets.protocol import ANY, Phrase, holding, placed_words
+from wosr_kg.terms.snippets.snippet_source import ANY, Phrase, holding, placed_words
 from wosr_kg.terms.text import Passage
 
 with needs_extra("terms"):
@@ -18,7 +18,7 @@ with needs_extra("terms"):
 _WRITER_BYTES = 120_000_000
 
 
-class EmbeddedWriter:
+class TantivyWriter:
     """A context that numbers passages in the order that they are added, and commits on success."""
 
     def __init__(self, folder: Path) -> None:
@@ -30,7 +30,7 @@ class EmbeddedWriter:
         self._file = (folder / "passages.tsv").open("wb")
         self._ends = array("q", [0])
 
-    def __enter__(self) -> "EmbeddedWriter":
+    def __enter__(self) -> "TantivyWriter":
         return self
 
     def add(self, passages: Sequence[Passage]) -> None:
@@ -62,7 +62,7 @@ class EmbeddedWriter:
                     self._writer.wait_merging_threads()
 
 
-class EmbeddedSource:
+class TantivySource:
     def __init__(self, folder: Path, name: str) -> None:
         self.name = name
         index = tantivy.Index.open(str(folder / "tantivy"))

@@ -8,10 +8,10 @@ from itertools import product
 from statistics import fmean
 
 from wosr_kg import progress
-from wosr_kg.terms.measures import f_measure, stems
+from wosr_kg.terms.example_pairs import f_measure, stems
 from wosr_kg.terms.published.patterns import SNIPPETS_PER_QUERY, Pattern, extract
-from wosr_kg.terms.records import PAIR_COUNT
-from wosr_kg.terms.snippets.protocol import ANY, Phrase, SnippetSource
+from wosr_kg.terms.relations import PAIR_COUNT
+from wosr_kg.terms.snippets.snippet_source import ANY, Phrase, SnippetSource
 from wosr_kg.terms.text import words
 
 PATTERN_COUNT = 100

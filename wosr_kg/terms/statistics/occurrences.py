@@ -14,7 +14,7 @@ _FIRST_OF_PHRASE = tags.among(tags.PLAIN, tags.NAME, tags.ADJECTIVE, tags.ING, t
 
 
 @dataclass
-class Mentions:
+class Occurrences:
     """The last token of each mention, by term. Those in definitions come first, the rest in random order."""
 
     offsets: Array
@@ -68,7 +68,7 @@ def phrases_at(terms: Array, phrases: Array, word_count: int, positions: Array) 
     return found
 
 
-def find_mentions(stream: Stream, phrases: Array, is_definition: Array) -> Mentions:
+def find_occurrences(stream: Stream, phrases: Array, is_definition: Array) -> Occurrences:
     word_count = len(stream.vocabulary)
     in_definition = np.zeros(len(stream.terms), bool)
     in_definition[PADDING:-PADDING] = np.repeat(is_definition, np.diff(stream.starts))
@@ -83,7 +83,7 @@ def find_mentions(stream: Stream, phrases: Array, is_definition: Array) -> Menti
     keys.clear()
     merged.sort()
     bounds = np.arange(word_count + len(phrases) + 1, dtype=np.uint64) << np.uint64(32)
-    return Mentions(np.searchsorted(merged, bounds), _unshuffled(merged), word_count)
+    return Occurrences(np.searchsorted(merged, bounds), _unshuffled(merged), word_count)
 
 
 # Multiplying by an odd number permutes the integers modulo 2³¹, so one sort both groups and shuffles.

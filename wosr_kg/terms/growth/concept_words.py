@@ -12,8 +12,8 @@ from wosr_kg.reachability import grouped
 from wosr_kg.scoring.hierarchy import Hierarchy
 from wosr_kg.sources.knowledge_base import KnowledgeBase
 from wosr_kg.store.dataset import Dataset
-from wosr_kg.terms.pairs import add_pair
-from wosr_kg.terms.records import Pairs
+from wosr_kg.terms.example_pairs import add_pair
+from wosr_kg.terms.relations import Pairs
 from wosr_kg.terms.text import normal, singulars, usual_plural, words
 
 if TYPE_CHECKING:
@@ -27,17 +27,17 @@ def as_words(name: str) -> str:
     return normal(_CAMEL_HUMP.sub(" ", name) if name[:1].isupper() and " " not in name else name)
 
 
-class Ontology:
+class ConceptWords:
     def __init__(self, lexicon: Lexicon, hierarchy: Hierarchy) -> None:
         self.lexicon, self.hierarchy = lexicon, hierarchy
         self.top = hierarchy.top
 
     @classmethod
-    def of(cls, graph: "Graph | Index") -> "Ontology":
+    def of(cls, graph: "Graph | Index") -> "ConceptWords":
         if isinstance(graph, Index):
             return cls(graph.snapshot.lexicon, graph.snapshot.hierarchy)
 
-        def read(dataset: Dataset) -> "Ontology":
+        def read(dataset: Dataset) -> "ConceptWords":
             knowledge = KnowledgeBase(dataset)
             return cls(knowledge.lexicon, knowledge.concepts.hierarchy)
 
@@ -76,7 +76,7 @@ class Ontology:
 
 def ontology_pairs(graph: "Graph | Index") -> Pairs:
     """Synonyms from each concept's names, and hypernyms and hyponyms from its edges."""
-    ontology = Ontology.of(graph)
+    ontology = ConceptWords.of(graph)
     pairs: Pairs = {}
     for concept, names in ontology.names.items():
         for term, other in permutations(names, 2):

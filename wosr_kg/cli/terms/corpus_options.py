@@ -12,7 +12,7 @@ from wosr_kg.cli.display import tell
 from wosr_kg.cli.options import CommandOptions
 from wosr_kg.disk import refuse_overwriting
 from wosr_kg.errors import OutputError
-from wosr_kg.terms.records import RemoteLimits
+from wosr_kg.terms.relations import RemoteLimits
 
 if TYPE_CHECKING:
     from wosr_kg.terms.corpus import Corpus

@@ -13,7 +13,7 @@ import pytest
 from wosr_kg import terms
 from wosr_kg.errors import OutputError, SourceError
 from wosr_kg.terms import model
-from wosr_kg.terms.documents import read_passages
+from wosr_kg.terms.corpus_files import read_passages
 from wosr_kg.terms.text import passages
 
 

@@ -1,12 +1,13 @@
-"""Example pairs, from a table."""
+"""Example pairs: reading them from a table, and judging a list of terms by them."""
 
+from collections.abc import Iterable
 from pathlib import Path
 
 from wosr_kg.errors import SourceError
 from wosr_kg.files.streams import malformed
 from wosr_kg.files.table_rows import read_rows
-from wosr_kg.terms.records import RELATIONS, Pairs
-from wosr_kg.terms.text import normal, words
+from wosr_kg.terms.relations import RELATIONS, Pairs
+from wosr_kg.terms.text import normal, stem, words
 
 
 def read_pairs(path: Path) -> Pairs:
@@ -29,3 +30,13 @@ def add_pair(pairs: Pairs, term: str, relation: str, related: str) -> None:
     term, related = normal(term), normal(related)
     if term != related:
         pairs.setdefault(relation, {}).setdefault(term, set()).add(related)
+
+
+def stems(terms: Iterable[str]) -> set[str]:
+    """Candidates are merged by stem, so they are judged by stem too: "dogs" finds "dog"."""
+    return set(map(stem, terms))
+
+
+def f_measure(correct: int, found: int, gold: int) -> float:
+    """2PR / (P + R), with P = correct / found and R = correct / gold (van Rijsbergen 1979)."""
+    return 2 * correct / (found + gold) if correct else 0.0

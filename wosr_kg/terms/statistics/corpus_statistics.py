@@ -8,7 +8,7 @@ from scipy import sparse
 
 from wosr_kg import progress
 from wosr_kg.terms.statistics import links, profiles, tags, vectors
-from wosr_kg.terms.statistics.mentions import Mentions, find_mentions, find_phrases, phrases_at
+from wosr_kg.terms.statistics.occurrences import Occurrences, find_occurrences, find_phrases, phrases_at
 from wosr_kg.terms.statistics.stream import TOKEN, Array, Stream, StreamBuilder
 from wosr_kg.terms.text import plurals, singulars
 
@@ -29,24 +29,28 @@ def build_tables(stream: Stream) -> Iterator[tuple[str, Array]]:
         counts |= {f"{name}~": counts[name].T.tocsr() for name in links.DIRECTED}
         del letters, finder
         advance(1)
-        mentions = find_mentions(stream, phrases, definitions.lasts > 0)
+        occurrences = find_occurrences(stream, phrases, definitions.lasts > 0)
         advance(1)
-        usage = profiles.build_profiles(stream, mentions, definitions, defined, counts)
+        usage = profiles.build_profiles(stream, occurrences, definitions, defined, counts)
         advance(1)
 
     words = stream.vocabulary
     names = [*words, *(f"{words[key >> 32]} {words[key & 0xFFFFFFFF]}" for key in phrases.tolist())]
     yield "vocabulary", np.frombuffer("\n".join(["", *names, ""]).encode(), np.uint8)
     yield from {"terms": stream.terms, "tags": stream.tags, "starts": stream.starts}.items()
-    yield from {"phrases": phrases, "offsets": mentions.offsets, "positions": mentions.positions}.items()
+    yield from {
+        "phrases": phrases,
+        "offsets": occurrences.offsets,
+        "positions": occurrences.positions,
+    }.items()
     yield from {"defined": defined, "bodies": definitions.bodies, "profiles": usage}.items()
     for name, matrix in counts.items():
         yield from ((f"{name}.{part}", getattr(matrix, part)) for part in ("data", "indices", "indptr"))
 
-    embedded = _terms_worth_a_vector(usage, mentions.word_count)
+    embedded = _terms_worth_a_vector(usage, occurrences.word_count)
     yield "embedded", embedded
     with progress.step("Building word vectors", len(vectors.SPACES)) as advance:
-        for space in vectors.build_vectors(stream, mentions, counts, embedded):
+        for space in vectors.build_vectors(stream, occurrences, counts, embedded):
             yield space
             advance(1)
 
@@ -67,7 +71,7 @@ class Statistics:
         self.defined, self.bodies, self.profiles = arrays["defined"], arrays["bodies"], arrays["profiles"]
         self.size = len(self.profiles)
         self._phrases = arrays["phrases"]
-        self.mentions = Mentions(arrays["offsets"], arrays["positions"], self.size - len(self._phrases))
+        self.occurrences = Occurrences(arrays["offsets"], arrays["positions"], self.size - len(self._phrases))
         self.embedded = arrays["embedded"]
         self.vectors = [arrays[space] for space in vectors.SPACES]
         self.links = {
@@ -126,13 +130,13 @@ class Statistics:
         return commonest
 
     def phrases_at(self, positions: Array) -> Array:
-        return phrases_at(self.terms, self._phrases, self.mentions.word_count, positions)
+        return phrases_at(self.terms, self._phrases, self.occurrences.word_count, positions)
 
     def passages_at(self, positions: Array) -> Array:
         return np.searchsorted(self.starts, positions.astype(self.starts.dtype), "right") - 1
 
     def locate(self, text: str) -> tuple[list[int], Array, int]:
-        """The terms among the tokens of `text`, the last token of each of its mentions, and its length."""
+        """The terms among the tokens of `text`, the last token of each of its occurrences, and its length."""
         tokens = TOKEN.findall(text)
         terms = [self.term(token) for token in tokens]
         known = [(place, term) for place, term in enumerate(terms) if term is not None]
@@ -140,7 +144,7 @@ class Statistics:
         if not known or any(len(token) > 1 and tags.tag_of(token) < tags.POSSESSIVE for token in unknown):
             return [], np.zeros(0, np.int32), len(tokens)
         place, rarest = max(known, key=lambda pair: pair[1])
-        firsts = self.mentions.sample(np.array([rarest]), len(self.terms))[0] - place
+        firsts = self.occurrences.sample(np.array([rarest]), len(self.terms))[0] - place
         firsts = firsts[(firsts > 0) & (firsts + len(tokens) < len(self.terms))]
         for place, (token, term) in enumerate(zip(tokens, terms, strict=True)):
             stream, wanted = (self.tags, tags.tag_of(token)) if term is None else (self.terms, term)
