@@ -1,6 +1,7 @@
 """Intervals, paired tests and folds. The unit is a group of requests that are not independent."""
 
 import math
+import warnings
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -12,6 +13,7 @@ from wosr_kg.scoring.arrays import Floats, Offsets
 RESAMPLES = 1000
 FEWEST_GROUPS = 5  # with fewer, resampling says nothing
 FOLDS = 5
+_DRAWS_AT_ONCE = 1 << 22
 
 
 @dataclass(frozen=True)
@@ -24,8 +26,12 @@ class Mean:
 
     def __call__(self, weights: Floats) -> float:
         """Its value when each group is counted `weights` times; NaN if it has none."""
-        counted = weights[self.groups]
-        return float(self.values @ counted / counted.sum()) if counted.any() else math.nan
+        return float(self.for_each(weights[None])[0]) if weights[self.groups].any() else math.nan
+
+    def for_each(self, weights: Floats) -> Floats:
+        """Its value for each row of `weights`."""
+        sums, sizes = (np.bincount(self.groups, values, self.count) for values in (self.values, None))
+        return np.asarray(weights @ sums / (weights @ sizes))
 
 
 @dataclass(frozen=True)
@@ -50,6 +56,9 @@ class Correlation:
         x, y = deviations
         return float(np.clip((x * y) @ counted / math.sqrt((x * x) @ counted * ((y * y) @ counted)), -1, 1))
 
+    def for_each(self, weights: Floats) -> Floats:
+        return np.array(list(map(self, weights)))
+
     @cached_property
     def _levels(self) -> list[tuple[Floats, Offsets]]:
         return [np.unique(values, return_inverse=True) for values in (self.scores, self.ratings)]
@@ -64,13 +73,25 @@ def value(statistic: Statistic) -> float:
 
 def resampled(statistic: Statistic, seed: int) -> Floats:
     """Its value on bootstrap samples of the groups (Efron, 1979). One seed draws the same for every model."""
-    rng, count = np.random.default_rng(seed), statistic.count
-    draws = (rng.integers(count, size=count) for _ in range(RESAMPLES if count >= FEWEST_GROUPS else 0))
-    return np.array([statistic(np.bincount(drawn, minlength=count).astype(np.float64)) for drawn in draws])
+    if statistic.count < FEWEST_GROUPS:
+        return np.empty(0)
+    from scipy.stats import DegenerateDataWarning, bootstrap
+
+    def on_samples(drawn: Offsets, axis: int) -> Floats:
+        places = np.atleast_2d(drawn) + statistic.count * np.arange(drawn.size // statistic.count)[:, None]
+        times = np.bincount(places.ravel(), minlength=places.size).reshape(places.shape)
+        return statistic.for_each(times.astype(np.float64)).reshape(drawn.shape[:-1])
+
+    groups, batch = np.arange(statistic.count), _DRAWS_AT_ONCE // statistic.count + 1
+    with warnings.catch_warnings(action="ignore", category=DegenerateDataWarning):  # some may have no value
+        found = bootstrap(
+            (groups,), on_samples, n_resamples=RESAMPLES, batch=batch, method="percentile", rng=seed
+        )
+    return np.asarray(found.bootstrap_distribution)
 
 
 def interval(samples: Floats) -> tuple[float, float]:
-    """The middle 95%."""
+    """The middle 95% of the samples that have a value."""
     known = samples[~np.isnan(samples)]
     low, high = np.percentile(known, [2.5, 97.5]).tolist() if len(known) else (math.nan, math.nan)
     return low, high
@@ -82,8 +103,8 @@ def randomisation_test(first: Mean, second: Mean, seed: int) -> float:
         return math.nan
     rng = np.random.default_rng(seed)
     differences = np.bincount(first.groups, first.values - second.values, first.count)
-    swapped = [differences @ (2.0 * rng.integers(2, size=first.count) - 1) for _ in range(RESAMPLES)]
-    return _share_as_far(np.array(swapped), differences.sum())
+    signs = 2 * rng.integers(2, size=(RESAMPLES, first.count), dtype=np.int8) - 1
+    return _share_as_far(np.einsum("ij,j", signs, differences), differences.sum())
 
 
 def bootstrap_test(differences: Floats, observed: float) -> float:

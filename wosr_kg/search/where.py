@@ -1,116 +1,112 @@
-"""The SPARQL group pattern of `where`: checking it, and finding the resources that match it."""
+"""The resources that the pattern of `where` finds, even where its triples are spread over several sources."""
 
-import re
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import Any
 
-import pyoxigraph
+from pyoxigraph import BlankNode, Literal, NamedNode, Quad
 
-from wosr_kg.errors import LimitError, UsageError
-from wosr_kg.iris import is_iri
+from wosr_kg.errors import UsageError
+from wosr_kg.iris import escape_iri
+from wosr_kg.names.labels import IDENTIFIER
+from wosr_kg.search.pattern import Pattern
+from wosr_kg.sources.knowledge_base import KnowledgeBase
 from wosr_kg.store import sparql
 from wosr_kg.store.dataset import Dataset
-from wosr_kg.store.prefixes import Prefixes
-from wosr_kg.store.sparql import Query, Term
+from wosr_kg.store.embedded import MemoryStore
+from wosr_kg.store.protocol import Reader
+from wosr_kg.store.sparql import query
+from wosr_kg.vocabulary import RDFS, WOSR
 
-MAX_LENGTH, MAX_NESTING = 20_000, 40
-_LOCAL = r"(?:[\w:%-]|\\[_~.!$&'()*+,;=/?#@%-])"
-_TOKEN = re.compile(
-    rf"""(?P<comment>\#[^\r\n]*)
-    |(?P<string>"{{3}}(?:"{{0,2}}(?:[^"\\]|\\.))*"{{3}}|'{{3}}(?:'{{0,2}}(?:[^'\\]|\\.))*'{{3}}
-        |"(?:[^"\\\r\n]|\\.)*"|'(?:[^'\\\r\n]|\\.)*')
-    |(?P<iri><[A-Za-z][\w+.-]*:[^<>"{{}}|^`\\\s]*>)
-    |(?P<kept>[?$]\w+|_:\w+|@[A-Za-z]+(?:-[A-Za-z0-9]+)*)
-    |(?P<name>(?:[^\W\d_](?:[\w.-]*[\w-])?)?:(?:\.*{_LOCAL})*)
-    |(?P<word>[^\W\d]\w*)
-    |(?P<less><=?)
-    |(?P<sign>.)""",
-    re.VERBOSE | re.DOTALL,
-)
-_ESCAPES = {"t": "\t", "b": "\b", "n": "\n", "r": "\r", "f": "\f", '"': '"', "'": "'", "\\": "\\"}
-
-
-class Pattern(NamedTuple):
-    """A checked pattern. It is written anew from its tokens, so every store reads it as it was checked."""
-
-    group: Term  # in braces, with whole IRIs, so that it needs no prefix
-    iris: frozenset[str]  # that it names
-
-    @classmethod
-    def of(cls, text: str, prefixes: Prefixes) -> "Pattern":
-        """Raises `UsageError` unless it is one valid group pattern that binds ?resource, with no SERVICE."""
-        if len(text) > MAX_LENGTH:
-            raise LimitError(f"a --where pattern may be at most {MAX_LENGTH:,} characters long; use --among")
-        tokens = list(_tokens(text, prefixes))
-        _check_nesting(tokens)
-        group = Term("{ " + "".join(tokens) + " }")
-        try:
-            solutions = pyoxigraph.Store().query(f"SELECT * WHERE {group} LIMIT 0")
-        except (SyntaxError, ValueError, RuntimeError) as error:
-            cause = re.sub(r"^error at \d+:\d+: |\s+", " ", str(error)).strip()[:120]
-            raise UsageError(f"--where is not a valid SPARQL group pattern: {cause}") from error
-        if pyoxigraph.Variable("resource") not in getattr(solutions, "variables", ()):
-            raise UsageError("--where must bind ?resource, as in '?resource schema:price ?p FILTER(?p < 50)'")
-        return cls(group, frozenset(token[1:-1] for token in tokens if token[0] == "<" and token[-1] == ">"))
-
-    @property
-    def query(self) -> Query:
-        """Gives each matching resource once. Its other variables stay inside it."""
-        return Query("", f"SELECT DISTINCT ?resource WHERE {{ {self.group} FILTER(isIRI(?resource)) }}")
+_ANNOTATED_WITH, _LABEL = WOSR + "annotatedWith", RDFS + "label"
+_IN_TABLES = {_ANNOTATED_WITH, _LABEL, IDENTIFIER}  # the triples that `load` would make of a table
 
 
 def resources_where(dataset: Dataset, pattern: str) -> set[str]:
-    """The IRIs of all that a pattern finds in the sources."""
+    """The IRIs of all that a pattern finds in the sources. Raises `UsageError` for a bad pattern."""
     checked = Pattern.of(pattern, dataset.files.prefixes)
-    return {row[0] for row in dataset.select(checked.query)}
+    if reader := only_reader(dataset, checked):
+        return {row[0] for row in reader.select(checked.query)}
+    if (properties := _properties(checked)) is None:
+        raise UsageError(
+            "across several sources, --where must name each property and use no GRAPH; "
+            "or load the files into one store"
+        )
+    gathered = MemoryStore()
+    for number, reader in enumerate(dataset.readers):
+        gathered.oxigraph.extend(_quads_in_store(reader, properties, number))
+    gathered.oxigraph.extend(_quads_in_tables(dataset, properties))
+    with gathered.read() as reader:
+        return {row[0] for row in reader.select(checked.query)}
 
 
-def _tokens(text: str, prefixes: Prefixes) -> Iterator[str]:
-    for found in _TOKEN.finditer(text):
-        token = found[0]
-        match found.lastgroup:
-            case "comment":
-                yield " "
-            case "string":
-                quotes = 3 if token[:3] in ('"""', "'''") else 1
-                yield sparql.string(
-                    re.sub(r"\\(u.{4}|U.{8}|.)", _unescaped, token[quotes:-quotes], flags=re.S)
+def only_reader(dataset: Dataset, pattern: Pattern) -> Reader | None:
+    """The store that holds every triple that the pattern can match, if one does."""
+    if len(dataset.readers) == 1 and not dataset.files.tables:
+        return dataset.readers[0]
+    properties = _properties(pattern)
+    if properties is None or (dataset.files.tables and properties & _IN_TABLES) or not dataset.readers:
+        return None
+    if len(dataset.readers) == 1 or not properties:
+        return dataset.readers[-1]
+    asked = query("any-triple-with").bind(property=sparql.column(sorted(properties)))
+    holders = [reader for reader in dataset.readers if list(reader.select(asked))]
+    return None if len(holders) > 1 else (holders or dataset.readers)[0]
+
+
+def _properties(pattern: Pattern) -> set[str] | None:
+    """Those whose triples decide what the pattern matches; None if any triple may."""
+    from rdflib import URIRef, Variable
+    from rdflib.plugins.sparql.algebra import traverse
+    from rdflib.plugins.sparql.parser import parseQuery
+
+    found: set[str | None] = set()
+
+    def visit(node: Any) -> None:
+        match getattr(node, "name", None):
+            case "GraphGraphPattern" | "PathNegatedPropertySet":
+                found.add(None)
+            case "PathElt" if isinstance(node.part, URIRef):
+                found.add(str(node.part))
+            case "TriplesBlock":
+                verbs = (verb for triples in node.triples for verb in triples[1::3])
+                found.update(
+                    str(verb) if isinstance(verb, URIRef) else None
+                    for verb in verbs
+                    if isinstance(verb, URIRef | Variable)
                 )
-            case "name":
-                yield sparql.iri(_expanded(token, prefixes))
-            case "less":
-                yield token + " "  # so that no parser takes it for the start of an IRI
-            case "word" if "service" in token.lower():
-                raise UsageError("--where may not hold SERVICE; run that part yourself, and use --among")
-            case "sign" if token in "\"'\\":
-                raise UsageError(f"--where is not a valid SPARQL group pattern: a stray {token}")
-            case _:
-                yield token
+
+    traverse(parseQuery(str(pattern.query)), visitPre=visit)
+    return None if None in found else set(filter(None, found))
 
 
-def _unescaped(found: re.Match[str]) -> str:
-    code = found[1]
-    try:
-        return _ESCAPES[code] if len(code) == 1 else chr(int(code[1:], 16))
-    except (KeyError, ValueError):
-        raise UsageError(f"--where is not a valid SPARQL group pattern: \\{code} is no escape") from None
+def _quads_in_store(reader: Reader, properties: set[str], source: int) -> Iterator[Quad]:
+    def node(text: str) -> NamedNode | BlankNode:
+        is_blank = text.startswith("_:")
+        return BlankNode(f"s{source}x{text.encode().hex()}") if is_blank else NamedNode(escape_iri(text))
+
+    asked = query("triples-with").bind(property=sparql.column(sorted(properties)))
+    for subject, link, target, text, kind, language in reader.select(asked) if properties else ():
+        value = (
+            Literal(text, language=language)
+            if language
+            else Literal(text, datatype=NamedNode(kind) if kind else None)
+        )
+        yield Quad(node(subject), NamedNode(link), node(target) if target else value)
 
 
-def _expanded(name: str, prefixes: Prefixes) -> str:
-    plain = name.replace("\\", "")
-    expanded = prefixes.surely(plain)
-    if expanded is None or expanded == plain or not is_iri(expanded):
-        prefix = name.partition(":")[0]
-        raise UsageError(f"the prefix {prefix!r} in --where is unknown; give it with --prefix {prefix}=IRI")
-    return expanded
-
-
-def _check_nesting(tokens: list[str]) -> None:
-    """A brace that closed the group early would make the rest a part of our own query."""
-    depth = 0
-    for token in tokens:
-        depth += (token in "{([") - (token in "})]")
-        if depth < 0:
-            raise UsageError(f"--where is not a valid SPARQL group pattern: {token} closes nothing")
-        if depth > MAX_NESTING:
-            raise LimitError(f"a --where pattern may be nested at most {MAX_NESTING} deep")
+def _quads_in_tables(dataset: Dataset, properties: set[str]) -> Iterator[Quad]:
+    for table in dataset.files.tables:
+        for link, texts in ((_LABEL, table.labels), (IDENTIFIER, table.written)):
+            if link in properties:
+                yield from (
+                    Quad(NamedNode(iri), NamedNode(link), Literal(text)) for iri, text in texts.items()
+                )
+        if _ANNOTATED_WITH in properties:
+            pairs = table.pairs
+            meanings = KnowledgeBase(dataset).meanings_of(pairs.concepts)
+            concepts = [meanings[cell].concept if cell in meanings else "" for cell in pairs.concepts]
+            for resource, concept in zip(pairs.resource.tolist(), pairs.concept.tolist(), strict=True):
+                if concepts[concept]:
+                    yield Quad(
+                        *map(NamedNode, (pairs.resources[resource], _ANNOTATED_WITH, concepts[concept]))
+                    )
