@@ -46,13 +46,14 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
         try:
             with (nameless := _nameless_file(target.parent)) or draft.open("xb") as file:
                 _lock(file)
+                written = _DESCRIPTORS / str(file.fileno()) if nameless else draft
                 if target.exists():
-                    os.chmod(file.fileno() if nameless else draft, target.stat().st_mode)
+                    written.chmod(target.stat().st_mode)
                 yield file
                 file.flush()
                 os.fsync(file.fileno())
                 if nameless:  # with a descriptor for a folder, Python follows the link
-                    os.link(f"{_DESCRIPTORS}/{file.fileno()}", draft, src_dir_fd=file.fileno())
+                    os.link(written, draft, src_dir_fd=file.fileno())
                 if os.name == "nt":  # it cannot rename an open file
                     file.close()
                 draft.replace(target)
