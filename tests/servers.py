@@ -8,6 +8,7 @@ import tempfile
 import time
 import urllib.parse
 import urllib.request
+import zipfile
 from collections.abc import Callable
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -16,6 +17,7 @@ from pathlib import Path
 import pyoxigraph
 import pytest
 
+# The settings that Debian ships, but for the files and ports.
 VIRTUOSO_INI = """\
 [Database]
 DatabaseFile = virtuoso.db
@@ -28,20 +30,43 @@ TempStorage = TempDatabase
 DatabaseFile = virtuoso-temp.db
 TransactionFile = virtuoso-temp.trx
 [Parameters]
-ThreadsPerQuery = 1
 ServerPort = 127.0.0.1:{sql_port}
 DisableUnixSocket = 1
-NumberOfBuffers = 40000
-MaxDirtyBuffers = 30000
-CheckpointInterval = 0
+MaxClientConnections = 10
+CheckpointInterval = 60
 CaseMode = 2
+IndexTreeMaps = 256
+MaxMemPoolSize = 200000000
+MaxQueryMem = 2G
+VectorSize = 1000
+MaxVectorSize = 1000000
+AdjustVectorSize = 0
+ThreadsPerQuery = 4
+AsyncQueueMaxThreads = 10
+NumberOfBuffers = 10000
+MaxDirtyBuffers = 6000
 [HTTPServer]
 ServerPort = 127.0.0.1:{http_port}
+MaxClientConnections = 10
 ServerThreads = 10
+MaxKeepAlives = 10
+KeepAliveTimeout = 10
+HTTPThreadSize = 280000
+Charset = UTF-8
+EnabledGzipContent = 1
 [SPARQL]
 ResultSetMaxRows = {row_cap}
+MaxQueryCostEstimationTime = 400
+MaxQueryExecutionTime = 60
 """
 VIRTUOSO_USER, VIRTUOSO_PASSWORD = "writer", "open-sesame"
+JARS = Path("/usr/share/java")
+JENA_JARS = (
+    "jena-*[a-z] jena-tdb2 commons-c*[a-z] commons-io commons-lang3 commons-logging dexx.collection gson "
+    "guava httpclient httpclient-cache httpcore jackson-*[a-z] jakarta.json-api jsonld-java protobuf "
+    "slf4j-api slf4j-nop thrift titanium-json-ld"
+)
+ENGINES = Path(__file__).parent / "engines"
 ALL_GRAPHS = "SELECT ?g WHERE { GRAPH ?g { ?s ?p ?o } } GROUP BY ?g"
 
 
@@ -143,6 +168,30 @@ def virtuoso_server(row_cap=10_000):
             yield server
 
 
+@contextmanager
+def jena_server(storage="memory", *, timeout=600):
+    """Jena as Fuseki serves it. `storage` is "memory", "tdb2", or "union": TDB2 with unionDefaultGraph."""
+    port = free_port()
+    with tempfile.TemporaryDirectory(prefix="jena-") as folder:
+        with zipfile.ZipFile(JARS / "jena-core.jar") as core:  # Debian keeps these where Jena does not look
+            for name in core.namelist():
+                if "org/apache/jena/ext/xerces/" in name and name.endswith(".properties"):
+                    resource = Path(folder, name.removeprefix("org/apache/jena/ext/"))
+                    resource.parent.mkdir(parents=True, exist_ok=True)
+                    resource.write_bytes(core.read(name))
+        jars = [str(jar) for name in JENA_JARS.split() for jar in sorted(JARS.glob(f"{name}.jar"))]
+        command = [
+            "java",
+            "-XX:+UseSerialGC",
+            "-Dsun.net.httpserver.nodelay=true",
+            "-cp",
+            ":".join([folder, *jars]),
+        ]
+        command += [ENGINES / "JenaEndpoint.java", str(port), storage, str(round(timeout * 1000))]
+        with _running(command, folder, port):
+            yield Server(f"http://127.0.0.1:{port}/ds/sparql", f"http://127.0.0.1:{port}/ds/update")
+
+
 @dataclass
 class Place:
     """An empty store. `update` writes to it as a third party; Virtuoso needs a named graph for that."""
@@ -161,21 +210,35 @@ def oxigraph():
         yield server
 
 
-def virtuoso_if_installed():
+@pytest.fixture(scope="session")
+def virtuoso():
+    """One server for all tests, since Virtuoso shows some of its faults only when it has been used."""
     if not shutil.which("virtuoso-t"):
         pytest.skip("Virtuoso is not installed (Debian: virtuoso-opensource-7-bin)")
     with virtuoso_server() as server:
         yield server
 
 
+def _jena_if_installed(storage):
+    if not (shutil.which("javac") and (JARS / "jena-arq.jar").exists()):
+        pytest.skip("Jena is not installed (Debian: libapache-jena-java and default-jdk-headless)")
+    with jena_server(storage) as server:
+        yield server
+
+
 @pytest.fixture(scope="session")
-def virtuoso():
-    yield from virtuoso_if_installed()
+def jena():
+    yield from _jena_if_installed("memory")
+
+
+@pytest.fixture(scope="session")
+def union_jena():
+    yield from _jena_if_installed("union")
 
 
 @pytest.fixture(params=["directory", "oxigraph", "virtuoso"])
 def place(request, tmp_path, monkeypatch):
-    """Each kind of store, empty. Narrow it with `parametrize("place", [...], indirect=True)`."""
+    """Each kind of store, empty. Ask for "jena" with `parametrize("place", [...], indirect=True)`."""
     for name in ("WOSR_USER", "WOSR_PASSWORD", "WOSR_TOKEN", "WOSR_AUTH_ORIGIN"):
         monkeypatch.delenv(name, raising=False)
     if request.param == "directory":

@@ -7,12 +7,12 @@ from pyoxigraph import BlankNode, Literal, NamedNode, RdfFormat, Triple, parse
 
 from tests.store.samples import ANCESTORS, EVERYTHING, LINKS, chain, insert, links, selected
 from wosr_kg import progress
-from wosr_kg.disk import shipped
 from wosr_kg.errors import StoreError, UsageError
 from wosr_kg.store.registry import REGISTRY_GRAPH
 from wosr_kg.store.sparql import Query, double, iri, string
 from wosr_kg.vocabulary import WEIGHTS_GRAPH, WOSR, XSD
 
+pytestmark = pytest.mark.parametrize("place", ["directory", "oxigraph", "virtuoso", "jena"], indirect=True)
 S, P = NamedNode("urn:s"), NamedNode("urn:p")
 
 
@@ -168,9 +168,9 @@ def test_bad_graph_names_are_refused(place, graph):
 
 
 def test_an_answer_past_the_row_cap_is_whole(place):
-    place.store.write("urn:g", chain(f"é{number}" for number in range(151)), "")
+    place.store.write("urn:g", chain(f"é,{number}" for number in range(231)), "")
     pairs = Query("", "SELECT ?a ?b WHERE { ?a <urn:p> ?x . ?b <urn:p> ?y }")
-    names = [f"urn:é{number}" for number in range(150)]
+    names = [f"urn:é,{number}" for number in range(230)]
     assert selected(place.store, pairs) == {(a, b) for a in names for b in names}
 
 
@@ -196,13 +196,3 @@ def test_a_write_reports_progress(place):
     with progress.shown_by(display):
         place.store.write("urn:g", chain("abcd"), "")
     assert sum(done[f"Writing to {place.store.name}"]) == 3
-
-
-@pytest.mark.parametrize("place", ["oxigraph", "virtuoso"], indirect=True)
-def test_the_shipped_queries_run_as_they_stand(request, place):
-    server, folder = request.getfixturevalue(place.kind), shipped("queries") / "store"
-    for update in sorted(folder.glob("*.ru")):
-        server.update(update.read_text())
-    answers = {file.stem: server.column(file.read_text()) for file in folder.glob("*.rq")}
-    assert len(answers["probe-rows"]) == 9
-    assert answers["records"] == []

@@ -1,6 +1,7 @@
 """No partial answer is taken for a whole one, and every failure is one clear line."""
 
 import gzip
+import json
 import re
 import time
 from email.utils import formatdate
@@ -39,9 +40,12 @@ def on_links(fault):
 
 def capped(cap, rewrite=lambda query: query):
     def behaviour(call):
-        prologue, select, rest = rewrite(call.query).partition("SELECT")
-        variables = re.findall(r"\?(\w+)\b(?![^()]*\bAS\b)", rest.partition("WHERE")[0])
-        call.relay(f"{prologue}SELECT ?{' ?'.join(variables)} {{ {{ {select}{rest} }} }} LIMIT {cap}")
+        status, body = call.forward(rewrite(call.query))
+        if body.startswith(b"{"):
+            answer = json.loads(body)
+            del answer["results"]["bindings"][cap:]
+            return call.reply(status, json.dumps(answer).encode())
+        return call.reply(status, b"".join(body.splitlines(keepends=True)[: cap + 1]))
 
     return behaviour
 

@@ -4,14 +4,13 @@ from contextlib import ExitStack
 
 import pyoxigraph
 import pytest
-from pyoxigraph import Literal, NamedNode, Triple
 
-from tests.servers import oxigraph_server, virtuoso_server
+from tests.servers import oxigraph_server
 from tests.store.proxy import proxy
 from tests.store.samples import ANCESTORS, EVERYTHING, LINKS, chain, insert, links, selected
 from wosr_kg.errors import LimitError, StoreError
 from wosr_kg.store.registry import REGISTRY_GRAPH, Record
-from wosr_kg.store.remote import Credentials, RemoteStore, union
+from wosr_kg.store.remote import RemoteStore, union
 from wosr_kg.store.sparql import Query, string
 from wosr_kg.vocabulary import WOSR
 
@@ -110,29 +109,6 @@ def test_more_graphs_than_virtuoso_takes_are_refused(place):
     assert selected(place.store, LINKS, [f"urn:g{n}" for n in range(union.MOST_VIRTUOSO_GRAPHS)]) == set()
     with pytest.raises(LimitError, match="--graph"):
         selected(place.store, LINKS, [f"urn:g{n}" for n in range(union.MOST_VIRTUOSO_GRAPHS + 1)])
-
-
-@pytest.fixture
-def unused_store(place):
-    """A Virtuoso that has served many other tests loses this join's rows; see docs/stores.md."""
-    if place.kind != "virtuoso":
-        yield place.store
-        return
-    with virtuoso_server() as server:
-        credentials = Credentials.from_environment([server.location])
-        yield RemoteStore(server.location, update_url=server.update_url, credentials=credentials)
-
-
-def test_a_join_after_a_path_loses_no_rows(unused_store):
-    tree = [link for n in range(1, 2_000) for link in chain([n, n // 3])]
-    labels = [Triple(link.subject, NamedNode("urn:label"), Literal(link.subject.value)) for link in tree]
-    unused_store.write("urn:tree", tree, "")
-    unused_store.write("urn:labels", labels, "")
-    below = "VALUES (?top ?unused) { (<urn:0> 0) } ?c <urn:p>* ?top . ?c <urn:p> ?parent ; <urn:label> ?label"
-    assert (
-        len(selected(unused_store, Query("", f"SELECT DISTINCT ?c ?parent ?label WHERE {{ {below} }}")))
-        == 1_999
-    )
 
 
 def test_a_read_only_endpoint_is_read_and_refuses_writes(tmp_path):

@@ -188,7 +188,7 @@ def _document_content(document: Document) -> _Content:
     """A weights module declares classes only for the sake of OWL tools: see forget-scaffolding.ru."""
     start = list(islice(document.quads(), 100))
     scaffolding = any(quad.predicate.value == WOSR + "standsAlone" for quad in start)
-    kind, weighting = NamedNode(RDF + "type"), NamedNode(WOSR + "WeightingRecord")
+    kind, weighting = NamedNode(RDF + "type"), NamedNode(WOSR + "Weighting")
 
     def triples() -> Iterator[Triple]:
         for quad in document.quads():

@@ -17,7 +17,7 @@ from wosr_kg.errors import StoreError
 from wosr_kg.store import directory
 from wosr_kg.store.protocol import Reader, Row
 from wosr_kg.store.registry import Registry, about, update, without_records
-from wosr_kg.store.rows import csv_rows, spool
+from wosr_kg.store.rows import spool, tsv_rows
 from wosr_kg.store.sparql import Query
 from wosr_kg.store.writing import GraphWriter, graph_node
 
@@ -45,9 +45,9 @@ class _Database:
         with spool() as answer:
             with _reported(self.name):
                 cast(QuerySolutions, self.oxigraph.query(str(query), **dataset)).serialize(
-                    answer, QueryResultsFormat.CSV
+                    answer, QueryResultsFormat.TSV
                 )
-            yield from csv_rows(answer)
+            yield from tsv_rows(answer)
 
     def update(self, update: Query) -> None:
         with _reported(self.name):

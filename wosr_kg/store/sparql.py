@@ -47,20 +47,26 @@ class Query:
 
         Each keyword gives the rows of the VALUES block whose first variable has that name.
         `using` maps a token of the query, such as an example property, to its replacement.
+        Raises `LookupError` if the query lacks one of them, since its example would run instead.
         """
         tokens = using or {}
+        unfilled = {*tokens, *values}
 
         def replacement(found: re.Match[str]) -> str:
+            unfilled.discard(found["first"] or found[0])
             if found["first"] is None:
                 return tokens[found[0]]
             if found["first"] not in values:
                 return found[0]
-            rows = " ".join(f"({' '.join(row)})" for row in values[found["first"]])
+            rows = " ".join([f"({' '.join(row)})" for row in values[found["first"]]])
             return f"VALUES ({found['variables']}) {{ {rows} }}"
 
-        # One pass, so that text which was put in is never searched for slots.
-        slots = "|".join([_VALUES, *(re.escape(token) + r"(?!\w)" for token in tokens)])
-        return Query(self.prologue, re.sub(slots, replacement, self.body))
+        # One pass, so that text which was put in is never searched for placeholders.
+        placeholders = "|".join([_VALUES, *(re.escape(token) + r"(?!\w)" for token in tokens)])
+        body = re.sub(placeholders, replacement, self.body)
+        if unfilled:
+            raise LookupError(f"no placeholder {', '.join(sorted(unfilled))} in the query {self.body[:200]}")
+        return Query(self.prologue, body)
 
 
 @cache

@@ -76,7 +76,11 @@ class _Selection:
     def page(self, offset: int, limit: int) -> Query:
         """The slice is inside, because Virtuoso ignores OFFSET on a query that only wraps another."""
         rows = f"{self._distinct} OFFSET {offset} LIMIT {limit}"
-        return replace(self.query, body=f"SELECT {self._projection} {_END_COLUMN} WHERE {{ {{ {rows} }} }}")
+        # As text, because Oxigraph's CSV leaves a comma in an IRI unquoted.
+        cells = " ".join(
+            f"(IF(isIRI(?{name}), STR(?{name}), ?{name}) AS ?wosr_{name})" for name in self.variables
+        )
+        return replace(self.query, body=f"SELECT {cells} {_END_COLUMN} WHERE {{ {{ {rows} }} }}")
 
 
 class Answers:
