@@ -51,10 +51,16 @@ class Call(BaseHTTPRequestHandler):
         pass
 
 
+class KeptCall(Call):
+    protocol_version = "HTTP/1.1"
+    disable_nagle_algorithm = True
+
+
 @contextmanager
-def proxy(upstream, behaviour=Call.relay):
+def proxy(upstream, behaviour=Call.relay, *, keeps_connections=False):
     """It sends no Server header, so it also stands for a SPARQL 1.1 server of no known make."""
-    with ThreadingHTTPServer(("127.0.0.1", 0), Call) as server:
+    handler = KeptCall if keeps_connections else Call
+    with ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
         server.upstream, server.behaviour, server.calls = upstream, behaviour, []
         server.url = f"http://127.0.0.1:{server.server_port}/sparql"
         threading.Thread(target=server.serve_forever, args=(0.005,), daemon=True).start()

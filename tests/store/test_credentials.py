@@ -1,9 +1,11 @@
 import base64
 import hashlib
 import traceback
+from pathlib import Path
 
 import pytest
 
+import wosr_kg
 from tests.store.proxy import proxy
 from tests.store.samples import LINKS, chain, insert, links, selected
 from wosr_kg.errors import StoreError, UsageError
@@ -83,6 +85,42 @@ def test_bad_urls_are_refused_without_their_secrets(url):
         with pytest.raises(UsageError) as raised:
             RemoteStore(**arguments)
         assert "s3cret" not in str(raised.value)
+
+
+@pytest.mark.parametrize(
+    "url",
+    [
+        "ann:s3cret@127.0.0.1:1/sparql",
+        "s3cret@127.0.0.1/sparql",
+        "127.0.0.1/sparql?apikey=s3cret",
+        "127.0.0.1:1/sparql?apikey=a@s3cret",
+        " http://ann:s3cret@127.0.0.1:1/sparql",
+        "htp://127.0.0.1:1/sparql?s3cret",
+        "http:/ann:s3cret@127.0.0.1:1/sparql",
+        "<http://127.0.0.1:1/sparql?apikey=s3cret>",
+    ],
+)
+def test_a_mistyped_url_is_not_echoed_as_a_path(url, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for use in (
+        lambda: wosr_kg.open(url),
+        lambda: wosr_kg.open(Path(url)),
+        lambda: wosr_kg.load(url, "example:clothing"),
+        lambda: wosr_kg.load("store", url),
+        lambda: wosr_kg.drop(url, "weights"),
+    ):
+        with pytest.raises(wosr_kg.WosrError) as raised:
+            use()
+        assert "s3cret" not in "".join(traceback.format_exception(raised.value))
+    assert list(tmp_path.iterdir()) == []
+
+
+def test_a_key_in_the_url_is_neither_repeated_nor_logged(caplog):
+    caplog.set_level("DEBUG")
+    echo = proxy(None, lambda call: call.reply(404, f"No {call.path}".encode()))
+    with echo as server, pytest.raises(StoreError, match=r"No /sparql\?key=\*\*\*"):
+        selected(RemoteStore(f" {server.url}?key=s3cret"), LINKS)
+    assert "s3cret" not in caplog.text
 
 
 def test_names_hold_no_secrets():

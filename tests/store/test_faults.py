@@ -4,10 +4,12 @@ import gzip
 import json
 import re
 import time
+from concurrent.futures import ThreadPoolExecutor
 from email.utils import formatdate
 from itertools import combinations
 
 import pytest
+from pyoxigraph import Literal, NamedNode, Triple
 
 from tests.servers import free_port
 from tests.store.proxy import proxy
@@ -29,7 +31,7 @@ def filled(oxigraph):
 @pytest.fixture
 def pauses(monkeypatch):
     taken = []
-    monkeypatch.setattr(client, "sleep", taken.append)
+    monkeypatch.setattr(time, "sleep", taken.append)
     return taken
 
 
@@ -73,8 +75,8 @@ SPOILED = {
         "broke off",
     ),
     "cut gzip": (
-        lambda call, body: call.reply(200, gzip.compress(body)[:-9], {"Content-Encoding": "gzip"}),
-        "broke off",
+        lambda call, body: call.reply(200, gzip.compress(body)[:-19], {"Content-Encoding": "gzip"}),
+        "incomplete",
     ),
     "no answer": (lambda call, body: None, "broke off"),
     "empty body": (lambda call, body: call.reply(200), "incomplete"),
@@ -194,9 +196,11 @@ def test_a_busy_server_is_retried_as_it_asks(filled, pauses):
 @pytest.mark.parametrize(
     ("answer", "message", "expected"),
     [
-        ((503,), "tried 4 times", [0.25, 1, 3]),
-        ((500, b"Virtuoso 40001 Error SR172: Transaction deadlocked"), "deadlocked", [0.25, 1, 3]),
+        ((503,), "tried 4 times", [0.25, 1, 4]),
+        ((500, b"Virtuoso 40001 Error SR172: Transaction deadlocked"), "deadlocked", [0.25, 1, 4]),
         ((429, b"", {"Retry-After": 3600}), "wait of 3600 s", []),
+        ((503, b"Query timed out"), "server's own time limit", []),
+        ((429, b'{"exception": "Operation timed out"}'), "server's own time limit", []),
         ((400, b"Bad query"), "Bad query", []),
     ],
 )
@@ -283,3 +287,20 @@ def test_an_update_that_only_seems_to_succeed_is_noticed(filled):
 def test_a_time_out_must_be_positive(timeout):
     with pytest.raises(UsageError, match="time-out"):
         RemoteStore("http://127.0.0.1/sparql", timeout=timeout)
+
+
+def test_threads_share_kept_connections(filled):
+    with proxy(filled, keeps_connections=True) as server, RemoteStore(server.url).read() as reader:
+        with ThreadPoolExecutor(3) as threads:
+            starts = [Query("", f"SELECT ?o WHERE {{ <urn:{name}> <urn:p> ?o }}") for name in NAMES[:-1]]
+            answers = list(threads.map(lambda start: list(reader.select(start)), starts))
+        assert answers == [[(f"urn:{name}",)] for name in NAMES[1:]]
+        assert len({call.client_address for call in server.calls}) <= 3
+
+
+def test_fusekis_form_limit_and_update_address(jena):
+    jena.empty()
+    abstracts = [f"{number} " + "é, " * 300 for number in range(1_500)] + ["é" * 600_000]
+    store = RemoteStore(jena.location + "?key=1")
+    store.write("urn:g", [Triple(NamedNode("urn:s"), NamedNode("urn:p"), Literal(a)) for a in abstracts], "")
+    assert selected(store, LINKS) == {("urn:s", abstract) for abstract in abstracts}

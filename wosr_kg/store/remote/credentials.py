@@ -1,51 +1,14 @@
-"""Endpoint URLs, and the secrets that may be sent to one origin."""
+"""The secrets that may be sent to one origin."""
 
 import base64
 import os
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from urllib.parse import parse_qs, quote, urlsplit
 
 from wosr_kg.errors import UsageError
+from wosr_kg.store.addresses import origin, shown
 
-_DEFAULT_PORTS = {"http": 80, "https": 443}
-_HOST = re.compile(rb"[\w.:%-]+")
-
-
-def shown(url: str) -> str:
-    """`url` without the parts that may hold a secret."""
-    return re.split(r"[?#]", re.sub(r"(?s)^(\w+://)?.*@", r"\1", url))[0]
-
-
-def origin(url: str) -> str:
-    """The scheme, host and port of an HTTP URL, in one spelling."""
-    try:
-        parts = urlsplit(url)
-        if (
-            parts.scheme in _DEFAULT_PORTS
-            and parts.hostname
-            and _HOST.fullmatch(parts.hostname.encode("idna"))
-        ):
-            host = f"[{parts.hostname}]" if ":" in parts.hostname else parts.hostname
-            return f"{parts.scheme}://{host}:{parts.port or _DEFAULT_PORTS[parts.scheme]}"
-    except ValueError:
-        pass
-    raise UsageError(f"{shown(url)!r} is not a valid http or https URL")
-
-
-def endpoint_url(url: str) -> str:
-    """`url` as it can be sent. Refuses one that holds a password or chooses graphs."""
-    origin(url)
-    parts = urlsplit(url)
-    if "@" in parts.netloc:
-        raise UsageError(
-            f"the URL of {shown(url)} holds credentials; set WOSR_USER and WOSR_PASSWORD in their place"
-        )
-    if {"default-graph-uri", "named-graph-uri"} & parse_qs(parts.query).keys():
-        raise UsageError(f"the URL of {shown(url)} chooses graphs; use --graph for that")
-    path, parameters = (quote(part, safe="%/:=&?+,;@!$'()*~") for part in (parts.path, parts.query))
-    return parts._replace(path=path, query=parameters, fragment="").geturl()
+__all__ = ["Credentials", "shown"]
 
 
 @dataclass(frozen=True)

@@ -7,17 +7,20 @@ from urllib.parse import urlsplit
 
 from wosr_kg import progress
 from wosr_kg.errors import StoreError
+from wosr_kg.store.addresses import origin
 from wosr_kg.store.protocol import Row
 from wosr_kg.store.registry import about, update
-from wosr_kg.store.remote.client import Client, RefusedError
-from wosr_kg.store.remote.credentials import Credentials, origin
+from wosr_kg.store.remote.client import LONGEST_FORM, Client
+from wosr_kg.store.remote.credentials import Credentials
+from wosr_kg.store.remote.http import RefusedError
 from wosr_kg.store.remote.paging import AS_SERVED, Answers, Dataset
 from wosr_kg.store.sparql import Query, Term, iri, query
 
 WHOLE_GRAPH_PATIENCE = 10  # copying or dropping a graph is one request, however large the graph
-_BATCH_BYTES = 1 << 20
+_BATCH_BYTES = LONGEST_FORM // 4  # URL-encoding makes three bytes of one
 _BATCH_TRIPLES = {"oxigraph": 20_000}
 _USUAL_BATCH_TRIPLES = 1_000
+_WRONG_ADDRESS = (400, 404, 405, 406, 415)
 _EXAMPLE_TRIPLE = "<urn:example:s> <urn:example:p> <urn:example:o>"
 _VIRTUOSO_GRAPHS = (
     "http://www.openlinksw.com/schemas/virtrdf#",
@@ -33,17 +36,18 @@ class Endpoint:
     def __init__(
         self, url: str, update_url: str | None, timeout: float, credentials: Credentials | None
     ) -> None:
-        self._knowledge = Client(url, timeout, credentials)
+        self._reading = Client(url, timeout, credentials)
         self._update_url = update_url
         self._timeout = timeout
+        self._writing: Client | None = None
         self._credentials = credentials
-        self.answers = Answers(self._knowledge)
-        self.name = self._knowledge.name
+        self.answers = Answers(self._reading)
+        self.name = self._reading.name
 
     @property
     def software(self) -> str:
         """The server's name in lower case. Known once any query has been answered."""
-        return self.answers.software
+        return self._reading.software
 
     def rows(self, query: Query, dataset: Dataset = AS_SERVED) -> Iterator[Row]:
         """Raises `StoreError` rather than end early. A store of triples alone has nothing in a GRAPH."""
@@ -66,29 +70,39 @@ class Endpoint:
         if self.software != "virtuoso":
             return set()
         services = (graph.removesuffix("/sparql") for (graph,) in self.rows(query("store/virtuoso-services")))
-        hosts = {*services, *_VIRTUOSO_HOSTS, origin(self._knowledge.url)}
+        hosts = {*services, *_VIRTUOSO_HOSTS, origin(self._reading.http.url)}
         return {*_VIRTUOSO_GRAPHS, *(host + path for host in hosts for path in ("/sparql", "/DAV/"))}
 
-    @cached_property
-    def _writing(self) -> Client:
-        parts = urlsplit(self._knowledge.url)
-        path = parts.path
-        if self.software == "oxigraph":
-            path = re.sub(r"/query$", "/update", path)
-        elif self.software == "virtuoso" and self._credentials:
-            path = re.sub(r"/sparql/?$", "/sparql-auth", path)
-        return Client(
-            self._update_url or parts._replace(path=path).geturl(), self._timeout, self._credentials
-        )
-
     def update(self, update: Query, patience: float = 1) -> None:
-        try:
-            self._writing.send(str(update), patience=patience).body.close()
-        except RefusedError as error:
-            cure = "" if self._update_url else " If updates go to another URL, name it with --update-url."
-            if self.software == "virtuoso" and not self._credentials and "WOSR_USER" not in str(error):
-                cure += " Virtuoso needs WOSR_USER and WOSR_PASSWORD."
-            raise StoreError(f"cannot write: {str(error).rstrip('.')}.{cure}") from None
+        """The first update also finds the URL that takes updates."""
+        refusals = []
+        for client in [self._writing] if self._writing else self._update_clients():
+            try:
+                client.update(str(update), patience)
+            except RefusedError as error:
+                refusals.append(error)
+                if error.status not in _WRONG_ADDRESS:
+                    break
+            else:
+                self._writing = client
+                return
+        refusal = refusals[0 if refusals[-1].status in _WRONG_ADDRESS else -1]
+        is_known = self._update_url or self._writing
+        cure = "" if is_known else " If updates go to another URL, name it with --update-url."
+        if self.software == "virtuoso" and not self._credentials and "WOSR_USER" not in str(refusal):
+            cure += " Virtuoso needs WOSR_USER and WOSR_PASSWORD."
+        raise StoreError(f"cannot write: {str(refusal).rstrip('.')}.{cure}")
+
+    def _update_clients(self) -> list[Client]:
+        parts = urlsplit(self._reading.http.url)
+        if self.software == "virtuoso":
+            paths = [re.sub(r"/sparql/?$", "/sparql-auth", parts.path) if self._credentials else parts.path]
+        else:
+            sibling = re.sub(r"/(query|sparql)/?$", "/update", parts.path)  # Oxigraph and Fuseki
+            sibling = re.sub(r"(/repositories/[^/]+)/?$", r"\1/statements", sibling)  # RDF4J and GraphDB
+            paths = [sibling, parts.path] if self.software == "oxigraph" else [parts.path, sibling]
+        urls = [self._update_url] if self._update_url else [parts._replace(path=p).geturl() for p in paths]
+        return [Client(url, self._timeout, self._credentials, self.software) for url in dict.fromkeys(urls)]
 
     def batches(self, statements: Iterable[bytes]) -> Iterator[list[bytes]]:
         """Group lines of N-Triples into updates of a size that the server takes."""

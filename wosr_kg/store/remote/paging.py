@@ -5,8 +5,6 @@ server, and fetched in pages until that many different rows have come.
 """
 
 import csv
-import io
-import json
 import math
 import re
 from array import array
@@ -22,7 +20,7 @@ from wosr_kg.store.rows import csv_rows
 from wosr_kg.store.sparql import Query, Term, query
 
 FIRST_ROWS = 50_000  # longer answers come as CSV, through a file
-_LEAST_PROBE = 256
+_LEAST_PROBE = 4096
 _LONGEST_HASH_PREFIX = 8
 _END_COLUMN = '("end" AS ?wosrEnd)'  # CSV has no closing bracket, so this marks each row as whole
 _OWN_LIMIT = re.compile(r"(?i)\bLIMIT\s+(\d+)\s*$")
@@ -90,12 +88,11 @@ class Answers:
         self._client = client
         self._longest = 1  # the most rows seen in one response; no server cuts at none
         self.row_cap: int | None = None
-        self.software = ""
 
-    def rows(self, select: Query, dataset: Dataset = AS_SERVED) -> Iterator[Row]:
-        own_limit = _OWN_LIMIT.search(select.body)
+    def rows(self, select: Query, dataset: Dataset = AS_SERVED, patience: float = 1) -> Iterator[Row]:
+        own_limit = _OWN_LIMIT.search(select.body[-100:])
         first = select if own_limit else replace(select, body=f"{select.body}\nLIMIT {FIRST_ROWS}")
-        variables, rows = self._json(first, dataset)
+        variables, rows = self._json(first, dataset, patience)
         if (own_limit and len(rows) == int(own_limit[1])) or self._is_uncut(len(rows)):
             return iter(rows)
         return self._counted(_Selection(select, variables, dataset))
@@ -112,41 +109,22 @@ class Answers:
         if rows >= FIRST_ROWS:
             return False
         if rows >= self._longest and self.row_cap is None:
-            self.probe(max(_LEAST_PROBE, rows + rows // 2))
+            self.probe(min(max(_LEAST_PROBE, 4 * rows), FIRST_ROWS + 1))
         return rows < self._longest and rows != self.row_cap
 
-    def _json(self, select: Query, dataset: Dataset) -> tuple[tuple[str, ...], list[Row]]:
-        response = self._client.send(dataset.applied(select), dataset.parameters)
-        with response.body as body:
-            text = body.read()
+    def _json(
+        self, select: Query, dataset: Dataset, patience: float = 1
+    ) -> tuple[tuple[str, ...], list[Row]]:
+        answer = self._client.select(dataset.applied(select), dataset.parameters, patience)
         try:
-            answer = json.loads(text, strict=False)
-            variables, results = tuple(answer["head"]["vars"]), answer["results"]
-            rows = [tuple([_text(row.get(name)) for name in variables]) for row in results["bindings"]]
+            variables, bindings = tuple(answer["head"]["vars"]), answer["results"]["bindings"]
+            rows = [tuple([_text(row.get(name)) for name in variables]) for row in bindings]
             if not all(re.fullmatch(r"\w+", name) for name in variables):
                 raise ValueError
-        except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
-            raise self._not_results(text) from None
-        if answer.keys() & {"error", "exception"}:
-            raise self._not_results(text)
-        # A proxy may replace the Server header, but only Virtuoso still sends these members.
-        is_virtuoso = "link" in answer["head"] and {"distinct", "ordered"} <= results.keys()
-        self.software = (
-            "virtuoso" if is_virtuoso else response.headers.get("Server", "").split("/")[0].lower()
-        )
+        except (ValueError, LookupError, TypeError, AttributeError):
+            raise StoreError(f"{self._client.name} sent malformed results") from None
         self._longest = max(self._longest, len(rows))
-        if response.headers.get("X-SPARQL-MaxRows") == str(len(rows)):
-            self.row_cap = len(rows)
         return variables, rows
-
-    def _not_results(self, text: bytes) -> StoreError:
-        if re.match(rb"(?i)\s*(<\?xml[^>]*>\s*)?<(!doctype html|html|head|body|form)", text):
-            return StoreError(
-                f"{self._client.name} sent an HTML page, not SPARQL results: it may be a login page, "
-                "or the URL may not be that of the query endpoint"
-            )
-        ending = self._client.excerpt(text[-4096:].decode(errors="replace"), end=True)
-        return StoreError(f"{self._client.name} sent incomplete or malformed results, ending in: {ending}")
 
     def _count(self, selection: _Selection) -> int:
         rows = self._json(selection.count(), selection.dataset)[1]
@@ -200,11 +178,11 @@ class Answers:
         return self._csv(text, selection.dataset.parameters, len(selection.variables))
 
     def _csv(self, text: str, parameters: Parameters, width: int) -> Iterator[Row]:
-        with self._client.send(text, parameters, csv=True).body as body:
+        with self._client.select_csv(text, parameters) as body:
             yield from self._marked_rows(body, width)
 
     def _marked_rows(self, body: IO[bytes], width: int) -> Iterator[Row]:
-        is_virtuoso = self.software == "virtuoso"
+        is_virtuoso = self._client.software == "virtuoso"
         with suppress(csv.Error, UnicodeError):
             if b"wosrEnd" in body.readline(1 << 16):
                 for row in csv_rows(body):
@@ -213,8 +191,7 @@ class Answers:
                     yield tuple(map(_standard_blank, row[:width])) if is_virtuoso else row[:width]
                 else:
                     return
-        body.seek(max(0, body.seek(0, io.SEEK_END) - 4096))
-        raise self._not_results(body.read())
+        raise self._client.not_results(body)
 
     def _check_still(self, selection: _Selection, total: int) -> None:
         if self._count(selection) != total:

@@ -8,9 +8,10 @@ from pyoxigraph import Triple
 
 from wosr_kg import progress
 from wosr_kg.errors import UsageError
+from wosr_kg.store.addresses import endpoint_url
 from wosr_kg.store.protocol import Reader, Row, Select
 from wosr_kg.store.registry import Registry
-from wosr_kg.store.remote.credentials import Credentials, endpoint_url
+from wosr_kg.store.remote.credentials import Credentials
 from wosr_kg.store.remote.endpoint import Endpoint
 from wosr_kg.store.remote.paging import FIRST_ROWS
 from wosr_kg.store.remote.union import only, union

@@ -8,12 +8,12 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any, TypeVar
-from urllib.request import Request
 
 from wosr_kg.errors import LimitError, OutputError, StoreError, UsageError
 from wosr_kg.records import Notice
-from wosr_kg.store.remote.client import Client
-from wosr_kg.store.remote.credentials import Credentials, endpoint_url, shown
+from wosr_kg.store.addresses import endpoint_url, shown
+from wosr_kg.store.remote.credentials import Credentials
+from wosr_kg.store.remote.http import HttpClient
 from wosr_kg.terms.relations import RemoteLimits
 
 T = TypeVar("T")
@@ -72,7 +72,7 @@ class MeteredServer:
         self.name = shown(url)
         self._url = endpoint_url(url).partition("?")[0].rstrip("/")
         # The caller may have typed an endpoint too, so credentials come here only by WOSR_AUTH_ORIGIN.
-        self._credentials = Credentials.from_environment([])
+        self._client = HttpClient(self._url, Credentials.from_environment([]))
         self._rate = defaults[0] if limits.rate is None else limits.rate
         self._budget = defaults[1] if limits.budget is None else limits.budget
         if not self._rate > 0 or self._budget < 0:
@@ -113,11 +113,11 @@ class MeteredServer:
     ) -> T:
         """One request, retried if the server is busy, outside the cache and the budget."""
         time.sleep(max(0, self._last_sent + 1 / self._rate - time.monotonic()))
-        headers = {"Accept": "application/json", "Content-Type": "application/json", "User-Agent": "wosr-kg"}
-        client = Client(self._url + path, _TIMEOUT_SECONDS, self._credentials)
+        headers = {"Accept": "application/json", "Content-Type": "application/json"}
         self._last_sent = time.monotonic()
-        response = client.deliver(
-            Request(client.url, body, headers, method=method), _TIMEOUT_SECONDS, _MOST_BYTES
+        method = method or ("GET" if body is None else "POST")
+        response = self._client.send(
+            method, self._url + path, headers, body, seconds=_TIMEOUT_SECONDS, most_bytes=_MOST_BYTES
         )
         try:
             with response.body:
