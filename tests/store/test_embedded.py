@@ -4,11 +4,14 @@ import sys
 import pyoxigraph
 import pytest
 
+import wosr_kg
 from tests.servers import oxigraph_server
 from tests.store.samples import LINKS, chain, insert, links, selected
+from tests.support import EX, HEADER, LIFE, PETS, lub_both, search_both, short
 from wosr_kg.errors import StoreError
 from wosr_kg.store import directory
 from wosr_kg.store.embedded import DirectoryStore, MemoryStore
+from wosr_kg.vocabulary import RDFS
 
 OPEN_FOR_WRITING = "import sys, pyoxigraph; pyoxigraph.Store(sys.argv[1])"
 READ = """
@@ -135,3 +138,19 @@ def test_a_damaged_store_is_refused_by_name(store):
         manifest.write_bytes(b"damaged")
     with pytest.raises(StoreError, match=f"cannot use {store.path}"):
         selected(store, LINKS)
+
+
+@pytest.mark.parametrize("on_disk", [False, True])
+def test_a_callers_store_is_read_in_place_and_never_changed(tmp_path, on_disk):
+    own = pyoxigraph.Store(tmp_path if on_disk else None)
+    own.load(HEADER + LIFE, pyoxigraph.RdfFormat.TURTLE)
+    own.load(HEADER + PETS, pyoxigraph.RdfFormat.TURTLE, to_graph=pyoxigraph.NamedNode("urn:pets"))
+    graph, before = wosr_kg.open(own), set(own)
+    assert short(search_both(graph, "Cat", top=2)) == [("tom", 1), ("park", 0.5)]
+    with pytest.raises(wosr_kg.UsageError, match="only read"):
+        graph.weigh(write=True)
+    assert set(own) == before
+    below = f"<{EX}Dog> <{RDFS}subClassOf>"
+    own.update(f"DELETE DATA {{ {below} <{EX}Animal> }} ; INSERT DATA {{ {below} <{EX}Plant> }}")
+    assert short(search_both(graph, "Cat", top=2))[0] == ("tom", 1)
+    assert lub_both(graph, "Dog", "Oak").lub == EX + "Plant"

@@ -25,6 +25,7 @@ from wosr_kg.settings import Settings
 from wosr_kg.sources.knowledge_base import KnowledgeBase
 from wosr_kg.sources.sources import Sources, expand_example, open_store
 from wosr_kg.store import sparql
+from wosr_kg.store.addresses import refuse_mistyped_url
 from wosr_kg.store.dataset import Dataset
 from wosr_kg.store.prefixes import Prefixes
 from wosr_kg.store.protocol import Reader, Store
@@ -113,6 +114,8 @@ class _Files:
         sources = [source for given in files for source in expand_example(given)]
         if not sources:
             raise UsageError("name at least one file to load")
+        for source in sources:
+            refuse_mistyped_url(source)
         sources = [Path(source) if isinstance(source, str) else source for source in sources]
         self._tables = [source for source in sources if isinstance(source, Path) and is_table(source)]
         self._documents = [source for source in sources if source not in self._tables]

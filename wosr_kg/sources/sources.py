@@ -1,6 +1,5 @@
 """What the user named with `-s`, opened, and read as one."""
 
-import re
 import sys
 from collections.abc import Callable, Hashable, Iterable, Mapping
 from contextlib import ExitStack
@@ -19,19 +18,18 @@ from wosr_kg.files.documents import load_documents
 from wosr_kg.files.table_rows import is_table
 from wosr_kg.records import now
 from wosr_kg.settings import NamedByFile, Settings
+from wosr_kg.store.addresses import is_url, refuse_mistyped_url
 from wosr_kg.store.dataset import Dataset, ParsedFiles
-from wosr_kg.store.embedded import DirectoryStore, MemoryStore
+from wosr_kg.store.embedded import CallersStore, DirectoryStore, MemoryStore
 from wosr_kg.store.prefixes import Prefixes
 from wosr_kg.store.protocol import Store
+
+__all__ = ["Sources", "expand_example", "forget_scaffolding", "is_url", "open_store"]
 
 T = TypeVar("T")
 
 EXAMPLES = {"clothing": ("clothing.owl", "clothing-resources.owl")}
 _ATTEMPTS = 3
-
-
-def is_url(source: object) -> bool:
-    return isinstance(source, str) and re.match(r"(?i)https?://", source) is not None
 
 
 def expand_example(source: object) -> list[object]:
@@ -47,6 +45,7 @@ def expand_example(source: object) -> list[object]:
 def open_store(location: str | Path, settings: Settings, *, create: bool = False) -> Store:
     """An endpoint by its URL, or a store directory by its path."""
     if not is_url(location):
+        refuse_mistyped_url(location)
         return DirectoryStore(Path(location), create=create)
     from wosr_kg.store.remote import Credentials, RemoteStore
 
@@ -78,11 +77,14 @@ class Sources:
         self._tables: list[Path] = []
         stores = [store] if store else []
         for source in chain.from_iterable(map(expand_example, sources)):
-            if not isinstance(source, str | PathLike):
+            if isinstance(source, pyoxigraph.Store):
+                stores.append(CallersStore(source))
+            elif not isinstance(source, str | PathLike):
                 self.documents.append(source)
             elif is_url(source) or (source and Path(source).is_dir()):
                 stores.append(open_store(source if isinstance(source, str) else Path(source), settings))
             elif not source or not Path(source).exists():
+                refuse_mistyped_url(source)
                 raise SourceError(f"{source}: no such file or directory")
             else:
                 (self._tables if is_table(Path(source)) else self.documents).append(Path(source))

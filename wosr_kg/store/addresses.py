@@ -4,7 +4,7 @@ import os
 import re
 from urllib.parse import parse_qs, quote, unquote_plus, urlsplit
 
-from wosr_kg.errors import UsageError
+from wosr_kg.errors import SourceError, UsageError
 
 _DEFAULT_PORTS = {"http": 80, "https": 443}
 _HOST = re.compile(rb"[\w.:%-]+")
@@ -37,8 +37,8 @@ def refuse_mistyped_url(source: object) -> None:
     text = os.fspath(source) if isinstance(source, str | os.PathLike) else ""
     if _MISTYPED_URL.match(text) and not os.path.exists(text):  # noqa: PTH110 (it may be too long for Path)
         if is_url(source):
-            raise UsageError(f"{shown(text)} is a URL where a file is needed; download it first")
-        raise UsageError(
+            raise SourceError(f"{shown(text)} is a URL where a file is needed; download it first")
+        raise SourceError(
             f"{shown(text)}: no such file or directory; the URL of an endpoint starts with http:// or https://"
         )
 

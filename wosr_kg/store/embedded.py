@@ -13,7 +13,7 @@ import pyoxigraph
 from pyoxigraph import DefaultGraph, NamedNode, Quad, QueryResultsFormat, QuerySolutions, Triple
 
 from wosr_kg import progress
-from wosr_kg.errors import StoreError
+from wosr_kg.errors import StoreError, UsageError
 from wosr_kg.store import directory
 from wosr_kg.store.protocol import Reader, Row
 from wosr_kg.store.registry import Registry, about, update, without_records
@@ -94,7 +94,7 @@ def _reported(name: str) -> Iterator[None]:
 
 
 class _EmbeddedReader:
-    def __init__(self, database: _Database, graphs: Sequence[str], version: str) -> None:
+    def __init__(self, database: _Database, graphs: Sequence[str], version: str | None) -> None:
         self._database = database
         self._narrowed = graphs
         self.registry = Registry(database)
@@ -156,7 +156,7 @@ class MemoryStore(_EmbeddedStore):
     def __init__(self, store: pyoxigraph.Store | None = None, name: str = "files") -> None:
         self.oxigraph = pyoxigraph.Store() if store is None else store
         self.name = name
-        self._version = os.urandom(8).hex()
+        self._version: str | None = os.urandom(8).hex()
 
     @contextmanager
     def read(self, graphs: Sequence[str] = ()) -> Iterator[Reader]:
@@ -167,6 +167,17 @@ class MemoryStore(_EmbeddedStore):
     def _writing(self, *, create: bool = False) -> AbstractContextManager[_Database]:
         self._version = os.urandom(8).hex()
         return nullcontext(_Database(self.oxigraph, self.name))
+
+
+class CallersStore(MemoryStore):
+    """The caller's own store, read in place. Like an endpoint, it cannot tell whether it has changed."""
+
+    def __init__(self, store: pyoxigraph.Store) -> None:
+        super().__init__(store, "the pyoxigraph store")
+        self._version = None
+
+    def _writing(self, *, create: bool = False) -> AbstractContextManager[_Database]:
+        raise UsageError("a pyoxigraph store is only read; write to a file, a store directory or an endpoint")
 
 
 class DirectoryStore(_EmbeddedStore):
