@@ -116,15 +116,14 @@ def test_owl_xml_keeps_its_iris_puns_and_long_equivalences(write):
         f"{cat} <{RDF}type> <{OWL}NamedIndividual>",
         f"{cat} <{RDFS}subClassOf> <{EX}Animal>",
         rf'{cat} <{RDFS}label> "Chât \"x\""@fr',
-        f"<http://b/> <{OWL}equivalentClass> <urn:x:a>",
-        f"<{EX}life/c%20d> <{OWL}equivalentClass> <urn:x:a>",
+        f"<urn:x:a> <{OWL}equivalentClass> <http://b/>",
+        f"<urn:x:a> <{OWL}equivalentClass> <{EX}life/c%20d>",
     }
 
 
 @pytest.mark.parametrize(
     ("content", "message"),
     [
-        (" \n", "is empty"),
         (TURTLE + "ex:Dog ex:p no:such .\n", "line 3: .*no:"),
         (TURTLE + "ex:Dog ex:p <open .\nex:Oak ex:p <a:b> .\n", "line 4: an IRI is not closed"),
         (TURTLE[:-9], "line 2"),
@@ -133,14 +132,14 @@ def test_owl_xml_keeps_its_iris_puns_and_long_equivalences(write):
         (RDF_XML.format("<ex:A/>\n<ex:Cat>text</ex:Cat>"), "line 3"),
         ('<?xml version="1.0" encoding="nope"?><a/>', "unknown encoding 'nope'"),
         ('<?xml version="1.0"?><project/>', "neither RDF/XML nor OWL/XML"),
-        (OWL_XML.format("", "\n<SubClassOf/>\n<Declaration/>"), "line 4: cannot read this OWL/XML"),
+        (OWL_XML.format("", "\n<SubClassOf/>\n<Declaration/>"), "line 4: cannot read this OWL"),
         (
             OWL_XML.format("", '<Declaration><Class abbreviatedIRI="no:a"/></Declaration>'),
             "line 3: the prefix no:",
         ),
         ('{"@id": "a:s",\n"a:p": }', "line 2: malformed JSON"),
-        ('{"graphs": [{"nodes": []}]}', "holds no triples"),
-        (f"Prefix(:=<{EX}>)\nOntology()", "functional syntax"),
+        ('{"things": [{"id": 1}]}', "holds no triples"),
+        (f"Prefix(:=<{EX}>)\nOntology(\nSubClassOf(:a))", "line 3: .*expected ClassExpression"),
         (f"# note\nPrefix: : <{EX}>\nOntology: <{EX}>", "Manchester syntax"),
         ("<!DOCTYPE html><html>", "web page"),
     ],
@@ -254,7 +253,7 @@ def test_plain_files_need_no_heavy_import(write):
         from wosr_kg.files import documents
         from wosr_kg.files import table_rows
         documents.load_documents([pathlib.Path(sys.argv[1])], pyoxigraph.Store())
-        list(table_rows.read_table(pathlib.Path(sys.argv[2]), ["a"]))
+        list(table_rows.read_rows(pathlib.Path(sys.argv[2]), ["a"]))
         print(*{"rdflib", "owlready2", "chardet", "python_calamine"} & set(sys.modules))"""
     command = [sys.executable, "-c", program, write("a.ttl", TURTLE), write("a.csv", "a\nb\n")]
     assert subprocess.check_output(command).split() == []

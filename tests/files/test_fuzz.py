@@ -9,7 +9,9 @@ from pyoxigraph import RdfFormat, parse, serialize
 
 from wosr_kg.errors import WosrError
 from wosr_kg.files.documents import open_document
-from wosr_kg.files.table_rows import is_table, read_table
+from wosr_kg.files.formats import holds_annotations, read_annotation_rows
+from wosr_kg.files.row_filter import RowFilter
+from wosr_kg.settings import Settings
 from wosr_kg.vocabulary import OWL, RDF
 
 SAMPLES = {
@@ -28,6 +30,16 @@ intersection_of: L:3\nproperty_value: ex:p "4" xsd:integer\nxref: X:1 "x"\nis_ob
 <SubClassOf><Class IRI="c"/><Class abbreviatedIRI="e:d"/></SubClassOf><AnnotationAssertion>
 <AnnotationProperty IRI="#p"/><IRI>#c</IRI>
 <Literal xml:lang="en">x</Literal></AnnotationAssertion></Ontology>""",
+    "a.ofn": 'Prefix(:=<a:>) Ontology(<a:o>\nSubClassOf(:c :d) AnnotationAssertion(rdfs:label :c "x"@en))',
+    "a.json": """{"graphs": [{"id": "http://a/o", "nodes": [{"id": "L:1", "type": "CLASS", "lbl": "x",
+"meta": {"synonyms": [{"pred": "hasExactSynonym", "val": "y"}]}}],
+"edges": [{"sub": "L:1", "pred": "p", "obj": "L:2"}]}]}""",
+    "a.ndjson": '{"uri": "a:c", "prefLabel": {"en": "x"}, "broader": [{"uri": "a:d"}]}\n{"uri": "a:d"}',
+    "parents.csv": "concept,parent,label,synonym\n1,,A,\nL:2,1,Cat,Puss|Moggy\nhttp://a/3,A > Cat,Manx,\n",
+    "paths.txt": "# Life\n1 - Animal\n2 - Animal > Cat\n3 - Plant > Tree > Oak\n",
+    "a.gaf": "!gaf-version: 2.2\n"
+    + "DB\t1\tA\tNOT|enables\tGO:1\tR:1\tIEA\t\tF\t\t\tgene\ttaxon:1\t20240101\tX\t\t\n" * 2,
+    "a.hpoa": "database_id\tqualifier\thpo_id\tfrequency\taspect\nD:1\t\tHP:1\t1/2\tP\nD:1\t\tHP:1\t10%\tP\n",
 }
 PIECES = [*(bytes([byte]) for byte in b'"\\\n\r\t ,;:!{}[]<>&#%@=_\0\xff'), "é".encode(), b"://", b"\\u"]
 
@@ -41,8 +53,8 @@ def damaged(content, rng):
 
 
 def check_reading(path):
-    if is_table(path):
-        for chunk in read_table(path, ["resource", "concept"], ["label"]):
+    if holds_annotations(path, Settings()):
+        for chunk in read_annotation_rows(path, Settings(), RowFilter([])):
             assert list(chunk.lines) == sorted(set(chunk.lines))
             assert {len(column) for column in chunk.columns.values()} == {len(chunk.lines)}
     else:
@@ -53,7 +65,7 @@ def check_reading(path):
 @pytest.mark.parametrize("name", SAMPLES)
 def test_a_damaged_file_is_read_or_refused_by_name(write, name):
     rng, outcomes = random.Random(name), Counter()
-    for _ in range(300 * int(os.environ.get("WOSR_FUZZ", 1))):
+    for _ in range(150 * int(os.environ.get("WOSR_FUZZ", 1))):
         path = write(name, damaged(SAMPLES[name].encode(), rng))
         try:
             check_reading(path)

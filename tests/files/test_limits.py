@@ -22,8 +22,8 @@ resource.setrlimit(resource.RLIMIT_CPU, (10, 10))
 resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
 path = pathlib.Path(sys.argv[1])
 try:
-    if table_rows.is_table(path):
-        list(table_rows.read_table(path, ["a"]))
+    if ".csv" in path.name or path.suffix == ".xlsx":
+        list(table_rows.read_rows(path, ["a"]))
     else:
         documents.load_documents([path], pyoxigraph.Store())
 except LimitError as error:
@@ -66,12 +66,17 @@ def owl_xml(depth):
     return f'<Ontology xmlns="{OWL}"><SubClassOf><Class IRI="#a"/>{inner}</SubClassOf></Ontology>'
 
 
+def functional(depth):
+    return "Ontology(SubClassOf(<a:a> " + "ObjectComplementOf(" * depth + "<a:b>" + ")" * depth + "))"
+
+
 HOSTILE = {
     "unused-entities.rdf": (lambda: rdf_xml("", entities(12, 10)), "entities expand"),
     "repeated-entity.rdf": (lambda: rdf_xml("&e5;" * 10_000, entities(5, 10)), "entities expand"),
     "entity-chain.rdf": (lambda: rdf_xml(f"&e{DEEP};", entities(DEEP, 1)), "XML entities"),
     "deep.rdf": (lambda: rdf_xml("<r:Seq><r:li>" * DEEP), "nested deeper"),
     "deep.owx": (lambda: owl_xml(DEEP), "nested deeper"),
+    "deep.ofn": (lambda: functional(DEEP), "nested deeper"),
     "deep.jsonld": (lambda: json_ld(DEEP), "nested deeper"),
     "chain.jsonld": (lambda: term_chain(DEEP), "chains more terms"),
     "deep.ttl": (lambda: triple_terms(DEEP), "nested deeper"),
@@ -97,7 +102,7 @@ def test_a_workbook_that_unpacks_too_far_is_refused(xlsx):
     assert "expands to more" in refusal(xlsx({"A1": "a"}, after=" " * (100 << 20)))
 
 
-@pytest.mark.parametrize("nested", [json_ld, triple_terms, term_chain, owl_xml])
+@pytest.mark.parametrize("nested", [json_ld, triple_terms, term_chain, owl_xml, functional])
 def test_nesting_within_the_limit_is_read(write, nested):
     assert list(open_document(write("a.owl", nested(limits.NESTING_DEPTH - 3))).quads())
 

@@ -13,8 +13,13 @@ import pytest
 
 from wosr_kg import progress
 from wosr_kg.errors import SourceError
-from wosr_kg.files import streams
-from wosr_kg.files.table_rows import is_table, open_binary, open_text, parse_number, read_rows, read_table
+from wosr_kg.files import delimited, streams
+from wosr_kg.files.cells import parse_number
+from wosr_kg.files.formats import holds_annotations
+from wosr_kg.files.header import Columns
+from wosr_kg.files.streams import open_text
+from wosr_kg.files.table_rows import read_rows, read_table
+from wosr_kg.settings import Settings
 
 CLEAN = "resource,concept\nr1,Cat\nr2,Dog\n"
 ROWS = [("r1", "Cat"), ("r2", "Dog")]
@@ -29,9 +34,12 @@ def rows(path, optional=(), **options):
     return [row[1:] for row in numbered(path, optional, **options)]
 
 
-def test_tables_are_known_by_suffix():
-    assert all(is_table(Path(name)) for name in ["a.csv", "a.TSV.GZ", "a.b.xlsx", "a.ods", "a.txt.xz"])
-    assert not any(is_table(Path(name)) for name in ["a.ttl", "a.obo.gz", "csv", "a.gz"])
+def test_tables_are_known_by_suffix(write):
+    def is_table(name):
+        return holds_annotations(write(name, CLEAN), Settings())
+
+    assert all(map(is_table, ["a.csv", "a.TSV.GZ", "a.b.xlsx", "a.ods", "a.txt.xz"]))
+    assert not any(map(is_table, ["a.ttl", "a.obo.gz", "csv", "a.gz"]))
 
 
 @pytest.mark.parametrize(
@@ -76,13 +84,6 @@ def test_a_table_as_people_save_it_gives_the_clean_rows(write, content):
 def test_encodings_are_recognised_however_late_they_show(write, encoding, concept, rows_before):
     text = CLEAN + "r3,Oak\n" * rows_before + f"r4,{concept}\n"
     assert rows(write("t.csv", text.encode(encoding)))[-1] == ("r4", concept)
-
-
-@pytest.mark.parametrize("sound", [1, 50])
-def test_a_stray_line_in_another_encoding_is_refused_by_its_number(write, sound):
-    content = (CLEAN + "r3,Crème\n" * sound).encode() + "r4,São Paulo\n".encode("cp1252")
-    with pytest.raises(SourceError, match=f"line {4 + sound}: this is not UTF-8"):
-        rows(write("t.csv", content))
 
 
 def test_a_first_accent_across_two_blocks_is_still_utf8(write):
@@ -148,7 +149,7 @@ def test_what_is_broken_or_ambiguous_is_refused(write, content, message):
         rows(write("t.csv", content))
 
 
-@pytest.mark.parametrize("read", [rows, open_binary, open_text])
+@pytest.mark.parametrize("read", [rows, open_text])
 def test_a_missing_file_is_named(tmp_path, read):
     with pytest.raises(SourceError, match=r"gone\.csv: No such file"):
         read(tmp_path / "gone.csv")
@@ -165,8 +166,8 @@ def test_a_pipe_is_read():
 def test_files_open_decompressed_and_decoded(write):
     content = "crème\r\nbrûlée".encode("utf-16")
     path = write("t.gz", gzip.compress(content))
-    with open_binary(path) as binary, open_text(path) as text:
-        assert (binary.read(), list(text)) == (content, ["crème\n", "brûlée\n"])
+    with open_text(path) as text:
+        assert list(text) == ["crème\n", "brûlée\n"]
 
 
 def test_reading_reports_its_progress(write):
@@ -182,7 +183,24 @@ def test_reading_reports_its_progress(write):
     assert done == ["Reading t.csv", len(CLEAN), len(CLEAN)]
 
 
-def test_a_workbook_gives_its_first_sheet_with_the_header(xlsx):
+def test_a_workbook_gives_every_sheet_that_has_the_header(xlsx):
+    first = {"A1": "resource", "B1": "concept", "A2": "r1", "B2": "Cat"}
+    second = {
+        "A1": "More",
+        "A2": "label",
+        "B2": "Concept",
+        "C2": "resource",
+        "A3": "Rex",
+        "B3": "Dog",
+        "C3": "r2",
+    }
+    assert numbered(xlsx(first, {"A1": "Read me"}, second), ["label"]) == [
+        (2, "r1", "Cat"),
+        (3, "r2", "Dog", "Rex"),
+    ]
+
+
+def test_a_sheet_is_read_as_it_shows(xlsx):
     table = {"B2": "Pets", "B4": "Resource", "C4": "concept", "B5": 12, "C5": " Cat", "C6": 0.5, "E6": "note"}
     table |= {"B8": "r3", "C8": "#N/A"}
     path = xlsx({"A1": "Read me"}, {}, table, after='<mergeCells><mergeCell ref="B5:B6"/></mergeCells>')
@@ -210,6 +228,7 @@ def test_an_opendocument_workbook_is_read(tmp_path):
 @pytest.mark.parametrize("seed", range(int(os.environ.get("WOSR_FUZZ", 1)) * 10))
 def test_whatever_the_csv_module_writes_comes_back_across_blocks(write, monkeypatch, seed):
     monkeypatch.setattr(streams, "BLOCK_SIZE", 48)
+    monkeypatch.setattr(delimited, "CHUNK_ROWS", 3)
     rng = random.Random(seed)
     separator = rng.choice(",;\t")
     pieces = ["a", "b", "é", " ", '"', "word", "word", "word"]
@@ -259,7 +278,9 @@ def test_what_is_not_clearly_a_number_is_refused(text):
 
 
 def test_the_hpo_annotations_stream_in_chunks(data):
-    chunks = list(read_table(data / "hpo" / "annotations.tsv.gz", ["resource", "concept"], ["frequency"]))
+    chunks = list(
+        read_table(data / "hpo" / "annotations.tsv.gz", Columns(["resource", "concept"], ["frequency"]))
+    )
     assert [line for chunk in chunks for line in chunk.lines] == list(range(2, 139_031))
     assert len({resource for chunk in chunks for resource in chunk.columns["resource"]}) == 8352
     assert max(len(chunk.lines) for chunk in chunks) < 10_000

@@ -1,6 +1,5 @@
 """Annotation tables. They stay columns: as triples, a large one would take fifty times the memory."""
 
-import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain
@@ -9,50 +8,46 @@ from pathlib import Path
 import numpy as np
 
 from wosr_kg.annotations.pairs import Column, Pairs
-from wosr_kg.errors import SourceError, UsageError, choose
-from wosr_kg.files.table_rows import Chunk, parse_number, read_table
+from wosr_kg.errors import UsageError
+from wosr_kg.files.cells import is_negated
+from wosr_kg.files.cells import parse_frequency as parse_frequency
+from wosr_kg.files.cells import split_cell as split_cell
+from wosr_kg.files.formats import read_annotation_rows
+from wosr_kg.files.header import Chunk
+from wosr_kg.files.row_filter import RowFilter
+from wosr_kg.files.table_rows import renamed_columns as renamed_columns
 from wosr_kg.iris import is_iri
-from wosr_kg.records import NAME_LISTS, Notice
+from wosr_kg.records import Notice
 from wosr_kg.scoring.collection import Frequencies
 from wosr_kg.settings import Settings
 from wosr_kg.store.prefixes import Prefixes
 
-COLUMNS = ("resource", "concept", "label", "frequency", "request", "relevance", *NAME_LISTS)
-
 
 @dataclass(frozen=True)
 class Table:
-    path: Path
+    name: str  # of the file, or of the kind of object
     pairs: Pairs
     labels: Mapping[str, str]  # by resource IRI
     written: Mapping[str, str]  # what each minted IRI was in the table
     notices: Sequence[Notice]
 
-
-def split_cell(cell: str) -> list[str]:
-    """The names in a cell that may hold several."""
-    return [name for part in cell.split("|") if (name := part.strip())]
-
-
-def renamed_columns(settings: Settings, names: Sequence[str]) -> dict[str, str]:
-    """The part of `--column` that concerns a table with these columns."""
-    for name in settings.column:
-        choose("column", name, dict.fromkeys(COLUMNS))
-    return {name: title for name, title in settings.column.items() if name in names}
+    @property
+    def path(self) -> Path:
+        return Path(self.name)
 
 
-def read_annotations(path: Path, prefixes: Prefixes, settings: Settings) -> Table:
+def read_annotations(source: object, prefixes: Prefixes, settings: Settings) -> Table:
+    """From a file, a frame or a mapping. There is a pair for each row, those of frequency 0 included."""
     if not is_iri(settings.base):
         raise UsageError(f"the base must be an absolute IRI, not {settings.base!r}")
     resources, concepts = Column(), Column()
     labels: dict[str, str] = {}
-    frequencies: list[Frequencies] = []
+    frequencies: list[Frequencies | int] = []
     bare: list[str] = []
-    required, optional = ("resource", "concept"), ("label", "frequency")
-    for chunk in read_table(path, required, optional, renamed=renamed_columns(settings, required + optional)):
+    rows = RowFilter(settings.rows)
+    for chunk in read_annotation_rows(source, settings, rows):
+        chunk.require_filled("resource")
         names, cells = chunk.columns["resource"], chunk.columns["concept"]
-        if not all(names):
-            raise SourceError(f"{path}, line {chunk.lines[names.index('')]}: the resource is missing")
         for name, label in dict.fromkeys(zip(names, chunk.columns.get("label", ()), strict=False)):
             if label:
                 labels.setdefault(name, label)
@@ -63,22 +58,25 @@ def read_annotations(path: Path, prefixes: Prefixes, settings: Settings) -> Tabl
             bare += (name for name, count in zip(names, repeats, strict=True) if not count)
         resources.extend(names, repeats)
         concepts.extend(cells)
-        if "frequency" in chunk.columns:
-            frequencies.append(_frequencies(path, chunk).repeat(repeats))
+        shares = _frequencies(chunk)
+        frequencies.append(len(cells) if shares is None else shares.repeat(repeats))
 
     names = list(resources.numbers)
     iris = [prefixes.resource(name, settings.base) for name in names]
-    frequency = np.concatenate(frequencies) if frequencies else None
-    pairs = Pairs(iris, list(concepts.numbers), resources.array(), concepts.array(), frequency)
+    title = source.name if isinstance(source, Path) else type(source).__name__
+    pairs = Pairs(iris, list(concepts.numbers), resources.array(), concepts.array(), _joined(frequencies))
     both = zip(names, iris, strict=True)
     return Table(
-        path,
+        title,
         _spellings_merged(pairs),
         labels={iris[resources.numbers[name]]: label for name, label in labels.items()},
         written={iri: name for name, iri in both if iri != name and iri.startswith(settings.base)},
-        notices=Notice.about(
-            "empty-annotation", f"rows of {path.name} with no concept were left out", bare, len(bare)
-        ),
+        notices=[
+            *Notice.about(
+                "empty-annotation", f"rows of {title} with no concept were left out", bare, len(bare)
+            ),
+            *rows.notices(title),
+        ],
     )
 
 
@@ -91,24 +89,28 @@ def _spellings_merged(pairs: Pairs) -> Pairs:
     return replace(pairs, resources=list(merged.numbers), resource=merged.array())
 
 
-def _frequencies(path: Path, chunk: Chunk) -> Frequencies:
-    cells = chunk.columns["frequency"]
-    values = {}
-    for cell in dict.fromkeys(cells):
-        try:
-            values[cell] = parse_frequency(cell)
-        except ValueError as error:
-            raise SourceError(f"{path}, line {chunk.lines[cells.index(cell)]}: {error}") from error
-    return np.fromiter(map(values.__getitem__, cells), np.float32, len(cells))
+def _frequencies(chunk: Chunk) -> Frequencies | None:
+    """A row that says NOT has the frequency 0."""
+    cells, shares = chunk.columns.get("frequency"), None
+    if cells is not None:
+        values = {}
+        for cell in dict.fromkeys(cells):
+            try:
+                values[cell] = parse_frequency(cell)
+            except ValueError as error:
+                raise chunk.fault(cells.index(cell), str(error)) from error
+        shares = np.fromiter(map(values.__getitem__, cells), np.float32, len(cells))
+    qualifiers = chunk.columns.get("qualifier", ())
+    if negations := set(filter(is_negated, set(qualifiers))):
+        is_absent = [qualifier in negations for qualifier in qualifiers]
+        return np.where(is_absent, np.float32(0), np.float32("nan") if shares is None else shares)
+    return shares
 
 
-def parse_frequency(text: str) -> float:
-    """A share from 0 to 1, or NaN if it is not known. Raises ValueError."""
-    if text.lower() in ("", "-", "na", "n/a", "#n/a", "nan", "null", "none", "unknown"):
-        return math.nan
-    try:
-        if 0 <= (share := parse_number(text)) <= 1:
-            return share
-    except ValueError:
-        pass
-    raise ValueError(f"the frequency {text!r} is not a share from 0 to 1, such as 0.25, 25% or 1/4")
+def _joined(parts: Sequence[Frequencies | int]) -> Frequencies | None:
+    """A number stands for that many unknown frequencies, so that a table with none holds no array."""
+    if all(isinstance(part, int) for part in parts):
+        return None
+    return np.concatenate(
+        [np.full(part, np.nan, np.float32) if isinstance(part, int) else part for part in parts]
+    )

@@ -1,1 +1,1 @@
-"""The readers of RDF, OBO and table files. None of them reaches the network."""
+"""What a file holds, as triples or as rows. Each format has a reader in `formats`; none uses the network."""

@@ -9,15 +9,15 @@ from urllib.parse import quote
 
 from pyoxigraph import NamedNode, Quad, Store
 
+from wosr_kg.files.formats import read_ontology
 from wosr_kg.files.imports import CATALOG_NAME, Catalog, unmet_imports
 from wosr_kg.files.objects import object_rdf
 from wosr_kg.files.rdf import Rdf
+from wosr_kg.files.source_file import SourceFile
 from wosr_kg.files.streams import byte_blocks, plain_name
-from wosr_kg.files.syntaxes import read_rdf
 from wosr_kg.records import Notice
+from wosr_kg.settings import Settings
 from wosr_kg.vocabulary import FILE_GRAPH_PREFIX
-
-__all__ = ["Document", "LoadedDocuments", "load_documents", "open_document", "prefixes_of"]
 
 
 class Document:
@@ -27,6 +27,7 @@ class Document:
         self._rdf = rdf
         self.path = path
         self.name = rdf.name
+        self.notices = rdf.notices
         title = plain_name(path).name if path else rdf.name
         self.graph = FILE_GRAPH_PREFIX + quote(title, safe="", errors="surrogateescape")
 
@@ -60,18 +61,20 @@ class LoadedDocuments:
     notices: list[Notice] = field(default_factory=list)
 
 
-def open_document(source: object, *, descriptions: bool = True) -> Document:
+def open_document(source: object, settings: Settings | None = None, *, descriptions: bool = True) -> Document:
     """Open a path, an rdflib Graph or Dataset, or an owlready2 Ontology or World.
 
     Without `descriptions`, an OBO file gives only what search reads. Raises SourceError or LimitError,
     here or when the document is parsed.
     """
     if isinstance(source, Path):
-        return Document(read_rdf(source, descriptions=descriptions), source)
+        return Document(read_ontology(SourceFile(source, settings or Settings(), descriptions)), source)
     return Document(object_rdf(source))
 
 
-def load_documents(sources: Iterable[object], store: Store, *, descriptions: bool = False) -> LoadedDocuments:
+def load_documents(
+    sources: Iterable[object], store: Store, settings: Settings | None = None, *, descriptions: bool = False
+) -> LoadedDocuments:
     """Load sources as `open_document` takes them, and the local files that they import.
 
     Search needs no OBO definitions, comments or cross-references; `descriptions` keeps them.
@@ -87,7 +90,7 @@ def load_documents(sources: Iterable[object], store: Store, *, descriptions: boo
                 if source.resolve() in files:
                     continue
                 files[source.resolve()] = catalog_in(source.resolve().parent)
-            documents.append(open_document(source, descriptions=descriptions))
+            documents.append(open_document(source, settings, descriptions=descriptions))
             documents[-1].load(store)
         found = {
             iri: next(filter(None, (catalog.file_for(iri) for catalog in files.values())), None)
@@ -96,7 +99,8 @@ def load_documents(sources: Iterable[object], store: Store, *, descriptions: boo
         unresolved = [iri for iri, file in found.items() if file is None]
         pending = [file for file in found.values() if file and file.resolve() not in files]
     message = f"imports that were not read; give their files as sources, or list them in {CATALOG_NAME}"
-    notices = Notice.about("unresolved-import", message, unresolved)
+    notices = [notice for document in documents for notice in document.notices]
+    notices += Notice.about("unresolved-import", message, unresolved)
     return LoadedDocuments(documents, prefixes_of(documents), notices)
 
 

@@ -1,90 +1,131 @@
-"""Which row of a table is its header, and where the wanted columns are in it."""
+"""Which row of a table is its header, and the wanted columns of the rows below it."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
-from itertools import islice
-from pathlib import Path
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import compress
+from operator import itemgetter
 
 from wosr_kg.errors import SourceError
 from wosr_kg.files.streams import malformed
 
 SEARCHED_ROWS = 200
-_CHUNK_CELLS = 1 << 15
+CHUNK_ROWS = 2048
 
 
 @dataclass(frozen=True)
-class Cells:
-    """Rows of a table, by column: all of the file's columns, as written."""
+class Columns:
+    """The columns that a reader wants, by name. A column's title is its name, unless it has another here."""
 
+    required: Sequence[str]
+    optional: Sequence[str] = ()
+    aliases: Mapping[str, Sequence[str]] = field(default_factory=dict)  # other usual titles
+    renamed: Mapping[str, str] = field(default_factory=dict)  # titles that the user gave
+
+    def titles(self, name: str) -> list[str]:
+        """A command reads several tables, and the title that the user gave may be that of only one."""
+        return [self.renamed.get(name, name), name, *self.aliases.get(name, ())]
+
+
+@dataclass(frozen=True)
+class Chunk:
+    """Some rows, by column. `lines` holds the line of `source` on which each row starts."""
+
+    source: str
     lines: Sequence[int]
-    columns: Sequence[Sequence[str]]
+    columns: Mapping[str, Sequence[str]]
 
+    def where(self, kept: Sequence[bool]) -> "Chunk":
+        columns = {name: list(compress(column, kept)) for name, column in self.columns.items()}
+        return replace(self, lines=list(compress(self.lines, kept)), columns=columns)
 
-def in_chunks(rows: Iterator[tuple[int, list[str]]], width: int) -> Iterator[Cells]:
-    while chunk := dict(islice(rows, _CHUNK_CELLS // width + 1)):
-        yield Cells(list(chunk), list(zip(*chunk.values(), strict=True)))
+    def fault(self, row: int, reason: str) -> SourceError:
+        return malformed(self.source, self.lines[row], reason)
+
+    def require_filled(self, *names: str) -> None:
+        for name in names:
+            if not all(self.columns[name]):
+                raise self.fault(self.columns[name].index(""), f"the {name} is missing")
 
 
 def title_key(title: str) -> str:
-    return title.strip().casefold()
+    return " ".join(title.replace("_", " ").casefold().split())
 
 
 class Header:
-    """The columns that a caller wants. `find` gives them their `places`."""
+    """`find` gives the wanted columns their `places`, and `chunk` then cuts them out of rows."""
 
-    def __init__(
-        self, path: Path, required: Sequence[str], optional: Sequence[str], renamed: Mapping[str, str]
-    ) -> None:
-        self.path = path
-        self.titles = {name: renamed.get(name, name) for name in (*required, *optional)}
-        self.keys = {name: title_key(title) for name, title in self.titles.items()}
-        # A column that the user named is one that they expect.
-        self.required = [*required, *(name for name in optional if name in renamed)]
+    def __init__(self, source: object, columns: Columns) -> None:
+        self.source = str(source)
         self.places: dict[str, int] = {}
         self.width = 0  # up to the last column that has a title
+        self._columns = columns
+        names = (*columns.required, *columns.optional)
+        self._keys = {name: list(map(title_key, columns.titles(name))) for name in names}
+        # A column that the user named is one that they expect.
+        self._expected = [name for name in names if name in columns.required or name in columns.renamed]
         self._nearest: Sequence[str] = ()
+        self._first_title = ""
 
-    def find(self, line: int, row: Sequence[str]) -> bool:
+    def find(self, line: int | None, row: Sequence[str]) -> bool:
         """Take `row` as the header, if it is one."""
-        if self.is_header(row):
-            self.keys = self._keys_in(row)
-            self.places = self.places_in(line, row)
-            self.width = max(place for place, title in enumerate(row, 1) if title.strip())
-        else:
+        if not self.is_header(row):
             self._nearest = max(self._nearest, row, key=self._likeness)
-        return bool(self.places)
+            return False
+        self.places = self._places_in(line, row)
+        self.width = max(place for place, title in enumerate(row, 1) if title.strip())
+        self._first_title = row[self.places[self._expected[0]]].strip().casefold()
+        return True
 
     def is_header(self, row: Iterable[str]) -> bool:
         return not self._missing(row)
 
-    def places_in(self, line: int, row: Sequence[str]) -> dict[str, int]:
-        found = [title_key(cell) for cell in row]
-        keys = self._keys_in(row)
-        for name, key in keys.items():
-            if found.count(key) > 1:
-                raise malformed(self.path, line, f"two columns are called {self.titles[name]!r}; rename one")
-        return {name: found.index(key) for name, key in keys.items() if key in found}
-
     def not_found(self) -> SourceError:
         missing = self._missing(self._nearest)
-        wanted = " or ".join(repr(self.titles[name]) for name in missing)
+        wanted = " or ".join(repr(self._columns.titles(name)[0]) for name in missing)
         found = ", ".join([repr(cell.strip()[:40]) for cell in self._nearest if cell.strip()][:20])
         if not found:
-            return SourceError(f"{self.path} is empty: it needs a header with {', '.join(self.required)}")
+            return SourceError(f"{self.source} is empty: it needs a header with {', '.join(self._expected)}")
         return SourceError(
-            f"{self.path} has no column called {wanted}; found {found}. Add a header row, "
+            f"{self.source} has no column called {wanted}; found {found}. Add a header row, "
             f"or say which column to use with --column NAME=TITLE (--column {missing[0]}=...)"
         )
 
+    def chunk(self, lines: Sequence[int], rows: Sequence[Sequence[str]]) -> Chunk:
+        """The wanted cells, stripped, without empty rows and repeats of the header."""
+        cells = {name: list(map(str.strip, map(itemgetter(at), rows))) for name, at in self.places.items()}
+        chunk = Chunk(self.source, lines, cells)
+        # Rows to drop are rare, and any one column gives them away.
+        first = cells[self._expected[0]]
+        telltales = {"", self._first_title, *(key for keys in self._keys.values() for key in keys)}
+        if telltales.isdisjoint(map(str.casefold, set(first))):
+            return chunk
+        kept = (
+            cell.casefold() not in telltales or self._is_data(line, row)
+            for cell, line, row in zip(first, lines, rows, strict=True)
+        )
+        return chunk.where(list(kept))
+
+    def _is_data(self, line: int, row: Sequence[str]) -> bool:
+        # With one column only, its title could as well be a value: "term" is a term.
+        if len(self.places) > 1 and self.is_header(row) and len(places := self._places_in(line, row)) > 1:
+            if places != self.places:
+                raise malformed(self.source, line, "a second header, with other columns; split the file here")
+            return False
+        return bool("".join(row).strip())
+
+    def _places_in(self, line: int | None, row: Sequence[str]) -> dict[str, int]:
+        found = list(map(title_key, row))
+        places = {}
+        for name, keys in self._keys.items():
+            if key := next((key for key in keys if key in found), None):
+                places[name] = found.index(key)
+                if found.count(key) > 1:
+                    raise malformed(self.source, line, f"two columns are called {key!r}; rename one")
+        return places
+
     def _missing(self, row: Iterable[str]) -> list[str]:
         found = set(map(title_key, row))
-        keys = self._keys_in(found)
-        return [name for name in self.required if keys[name] not in found]
-
-    def _keys_in(self, row: Iterable[str]) -> dict[str, str]:
-        """A command reads several tables, and the title that the user gave may be that of only one."""
-        found = set(map(title_key, row))
-        return {name: name if key not in found and name in found else key for name, key in self.keys.items()}
+        return [name for name in self._expected if found.isdisjoint(self._keys[name])]
 
     def _likeness(self, row: Sequence[str]) -> tuple[int, bool, int]:
         filled = [cell for cell in row if cell.strip()]

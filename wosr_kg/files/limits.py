@@ -19,5 +19,6 @@ def check_expansion(name: object, packed: int, unpacked: int) -> None:
         )
 
 
-def too_deep(name: object, line: int) -> LimitError:
-    return LimitError(f"{name}, line {line}: nested deeper than the limit of {NESTING_DEPTH} levels")
+def too_deep(name: object, line: int | None = None) -> LimitError:
+    place = f"{name}, line {line}" if line else name
+    return LimitError(f"{place}: nested deeper than the limit of {NESTING_DEPTH} levels")

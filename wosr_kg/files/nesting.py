@@ -1,6 +1,5 @@
-"""Checks for the nesting that would overflow the stack of pyoxigraph's parsers."""
+"""Checks for the nesting that would overflow the stack of a parser written in Rust."""
 
-import json
 import re
 from collections.abc import Iterator
 from pathlib import Path
@@ -8,10 +7,9 @@ from typing import Any
 
 from wosr_kg.errors import LimitError
 from wosr_kg.files import limits
-from wosr_kg.files.streams import malformed
 
 _STRING = rb'"(?:[^"\\]++|\\.)*+"?'
-_JSON_TOKEN = re.compile(_STRING + rb"|([\[{])|([\]}])", re.DOTALL)
+_FUNCTIONAL_TOKEN = re.compile(_STRING + rb"|<[^>]*+|#[^\r\n]*+|(\()|(\))", re.DOTALL)
 # Turtle's brackets and lists are parsed without recursion. Only its triple terms nest.
 _TURTLE_TOKEN = re.compile(
     b"|".join(
@@ -25,19 +23,22 @@ _TURTLE_TOKEN = re.compile(
 )
 
 
-def check_json(path: Path, content: bytes) -> None:
-    def checked(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-        if any(key == "@context" and _chained_terms(value) > limits.NESTING_DEPTH for key, value in pairs):
+def check_json_ld(path: Path, value: Any) -> None:
+    pending = [(value, 1)]
+    while pending:
+        value, depth = pending.pop()
+        if depth > limits.NESTING_DEPTH:
+            raise limits.too_deep(path)
+        if isinstance(value, dict) and _chained_terms(value.get("@context")) > limits.NESTING_DEPTH:
             raise LimitError(
                 f"{path}: its @context chains more terms than the limit of {limits.NESTING_DEPTH}"
             )
-        return dict(pairs)
+        parts = value.values() if isinstance(value, dict) else value if isinstance(value, list) else ()
+        pending += [(part, depth + 1) for part in parts if isinstance(part, dict | list)]
 
-    _check_brackets(path, content, _JSON_TOKEN)
-    try:
-        json.loads(content.decode(errors="replace"), object_pairs_hook=checked, parse_int=float)
-    except json.JSONDecodeError as error:
-        raise malformed(path, error.lineno, f"malformed JSON: {error.msg}") from error
+
+def check_functional(path: Path, content: bytes) -> None:
+    _check_brackets(path, content, _FUNCTIONAL_TOKEN)
 
 
 def check_turtle(path: Path, content: bytes) -> None:

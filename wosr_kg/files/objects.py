@@ -4,11 +4,11 @@ import io
 import sys
 from typing import Any
 
-from pyoxigraph import RdfFormat
+from pyoxigraph import Literal, RdfFormat
 
 from wosr_kg.errors import UsageError
 from wosr_kg.files.rdf import Rdf
-from wosr_kg.store import sparql
+from wosr_kg.iris import escape_iri
 
 
 def object_rdf(source: object) -> Rdf:
@@ -22,12 +22,12 @@ def object_rdf(source: object) -> Rdf:
         return _from_owlready2(ontology.base_iri.rstrip("#/"), ontology.indirectly_imported_ontologies())
     raise UsageError(
         f"a {type(source).__name__} is not a source; give a path, an rdflib Graph or Dataset, "
-        "or an owlready2 Ontology or World"
+        "an owlready2 Ontology or World, a data frame, or a mapping from resources to concepts"
     )
 
 
 def _from_rdflib(graph: Any) -> Rdf:
-    from rdflib import BNode, ConjunctiveGraph, Literal, URIRef
+    from rdflib import BNode, ConjunctiveGraph, URIRef
     from rdflib.graph import DATASET_DEFAULT_GRAPH_ID
 
     labels: dict[BNode, str] = {}
@@ -35,16 +35,12 @@ def _from_rdflib(graph: Any) -> Rdf:
     def term(node: Any) -> str:
         if isinstance(node, BNode):
             return labels.setdefault(node, f"_:b{len(labels)}")
-        if not isinstance(node, Literal):
-            return sparql.iri(str(node))
-        kind = (
-            f"@{node.language}"
-            if node.language
-            else f"^^{sparql.iri(node.datatype)}"
-            if node.datatype
-            else ""
+        if isinstance(node, URIRef):
+            return f"<{escape_iri(str(node))}>"
+        text = str(Literal(node.encode(errors="replace").decode()))
+        return text + (
+            f"@{node.language}" if node.language else f"^^{term(node.datatype)}" if node.datatype else ""
         )
-        return sparql.string(str(node)) + kind
 
     def graph_name(context: Any) -> list[URIRef]:
         name = getattr(context, "identifier", context)

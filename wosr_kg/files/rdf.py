@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import lru_cache
+from itertools import islice
 from typing import Any, BinaryIO
 
 from pyoxigraph import DefaultGraph, Literal, NamedNode, Quad, RdfFormat, Store, Triple, parse
@@ -13,6 +14,10 @@ from pyoxigraph import DefaultGraph, Literal, NamedNode, Quad, RdfFormat, Store,
 from wosr_kg.errors import LimitError, SourceError
 from wosr_kg.files.streams import LineFeed, as_stream, malformed
 from wosr_kg.iris import escape_iri, is_iri
+from wosr_kg.records import Notice
+from wosr_kg.vocabulary import PREFIXES
+
+_PROLOGUE = "".join(f"@prefix {name}: <{iri}> .\n" for name, iri in PREFIXES.items())
 
 
 @lru_cache(maxsize=1 << 16)
@@ -33,6 +38,16 @@ class Rdf:
     blocks: Callable[[], Iterable[bytes]]
     prefixes: dict[str, str] = field(default_factory=dict)
     base: str | None = None
+    notices: list[Notice] = field(default_factory=list)
+
+    @classmethod
+    def of_turtle(cls, name: object, statements: Iterable[str]) -> "Rdf":
+        """From the Turtle that a reader wrote, which may use the built-in prefixes."""
+        remaining = iter(statements)
+        blocks = [_PROLOGUE.encode()]
+        while some := list(islice(remaining, 4096)):
+            blocks.append("".join(some).encode())
+        return cls(str(name), RdfFormat.TURTLE, lambda: blocks)
 
     def load(self, store: Store, graph: NamedNode) -> None:
         """Add all of the quads or none, with `graph` in the place of the default graph."""
@@ -85,7 +100,9 @@ class Rdf:
             raise malformed(self.name, feed.line, str(error)) from error
         if is_json:
             if is_empty:
-                raise SourceError(f"{self.name} holds no triples: JSON needs a @context to be JSON-LD")
+                raise SourceError(
+                    f"{self.name} holds no triples: it is not OBO Graphs, JSKOS, or JSON-LD with a @context"
+                )
             self.prefixes.update(parser.prefixes)
 
     @contextmanager

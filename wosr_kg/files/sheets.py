@@ -16,21 +16,31 @@ from typing import IO
 
 from wosr_kg.errors import LimitError, SourceError
 from wosr_kg.files import limits
-from wosr_kg.files.header import SEARCHED_ROWS, Cells, Header, in_chunks
+from wosr_kg.files.header import CHUNK_ROWS, SEARCHED_ROWS, Chunk, Header
 from wosr_kg.files.streams import byte_blocks
 
 _DUMP = Path(__file__).with_name("workbook_dump.py")
 
 
-def read_sheet(path: Path, header: Header) -> Iterator[Cells]:
-    """Yield the rows below the header, from the first sheet that has one. Hidden sheets come last."""
+def read_sheets(path: Path, header: Header) -> Iterator[Chunk]:
+    """Yield the rows below the header, from every sheet that has one."""
+    is_found = False
+    for name, rows in sheets_of(path):
+        header.source = f"{path}, sheet {name}"
+        if any(header.find(line, cells) for line, cells in islice(rows, SEARCHED_ROWS)):
+            is_found = True
+            while some := dict(islice(rows, CHUNK_ROWS)):
+                yield header.chunk(list(some), list(some.values()))
+    if not is_found:
+        header.source = str(path)
+        raise header.not_found()
+
+
+def sheets_of(path: Path) -> Generator[tuple[str, Iterator[tuple[int, list[str]]]], None, None]:
+    """Each sheet's name, and its filled rows with their numbers. Hidden sheets come last."""
     with closing(_workbook_rows(path)) as workbook:
-        for _, sheet in groupby(workbook, itemgetter(0)):
-            rows = ((line, cells) for _, line, cells in sheet)
-            if any(header.find(line, cells) for line, cells in islice(rows, SEARCHED_ROWS)):
-                yield from in_chunks(rows, header.width)
-                return
-    raise header.not_found()
+        for name, sheet in groupby(workbook, itemgetter(0)):
+            yield name, ((line, cells) for _, line, cells in sheet)
 
 
 def _workbook_rows(path: Path) -> Generator[tuple[str, int, list[str]], None, None]:

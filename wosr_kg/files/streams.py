@@ -2,30 +2,32 @@
 
 import codecs
 import io
-import zlib
+import re
+import zipfile
 from collections.abc import Generator, Iterable, Iterator
 from contextlib import closing, contextmanager
-from importlib import import_module
-from itertools import chain, filterfalse, islice
+from itertools import chain, islice
 from pathlib import Path
-from typing import TYPE_CHECKING, BinaryIO, TextIO, cast
+from typing import IO, TYPE_CHECKING, BinaryIO, TextIO, cast
+
+from xopen import xopen
 
 from wosr_kg import progress
-from wosr_kg.errors import LimitError, SourceError
+from wosr_kg.errors import LimitError, SourceError, WosrError
 from wosr_kg.files import limits
 
 if TYPE_CHECKING:
     from _typeshed import WriteableBuffer
 
 BLOCK_SIZE = 1 << 17
+ZIP_MAGIC = b"PK\x03\x04"
 
 _COMPRESSION_SUFFIXES = (".gz", ".xz", ".bz2")
-_COMPRESSION_MODULES = {b"\x1f\x8b": "gzip", b"\xfd7zXZ\0": "lzma"} | {
-    b"BZh%d1AY&SY" % level: "bz2" for level in range(1, 10)
-}
-
+_WORKBOOK_PARTS = {"mimetype", "[Content_Types].xml", "_rels/.rels"}
+_PACKAGING = re.compile(
+    r"(?i)(^|/)(\.|__MACOSX|(readme|licen[cs]e|copying|change(s|log)|catalog-v001)\b)|\.(md|pdf|html?)$"
+)
 _SAMPLED_BLOCKS = 64
-_SAMPLED_LINES = 2000
 
 # What editors and spreadsheets save. Rarer encodings, as candidates, only cause wrong guesses.
 _ENCODINGS = [
@@ -40,20 +42,24 @@ def plain_name(path: Path) -> Path:
     return Path(path.stem if path.suffix.lower() in _COMPRESSION_SUFFIXES else path.name)
 
 
+def content_suffix(path: Path) -> str:
+    """The ending that tells what a file holds, in lower case: ".csv" for a.csv.gz, or a zip of a.csv."""
+    if path.suffix.lower() == ".zip" and zipfile.is_zipfile(path):
+        with _explained(path), zipfile.ZipFile(path) as archive:
+            path = Path(_only_member(path, archive) or "a.xlsx")
+    return plain_name(path).suffix.lower()
+
+
 def malformed(name: object, line: int | None, reason: str) -> SourceError:
+    """The error for a fault in a file, at a line if there is one."""
     return SourceError(f"{name}, line {line}: {reason}" if line else f"{name}: {reason}")
 
 
-def open_binary(path: Path) -> BinaryIO:
-    """Open a file that may be compressed with gzip, xz or bzip2.
-
-    Reading it raises SourceError if it is missing or damaged, and LimitError if it expands too far.
-    """
-    return as_stream(byte_blocks(path))
-
-
 def open_text(path: Path) -> TextIO:
-    """Like `open_binary`, for text in any common encoding. Every line ends in "\\n"."""
+    """Open text in any common encoding and compression. Every line ends in "\\n".
+
+    Raises SourceError if the file is missing or damaged, and LimitError if it is past a limit.
+    """
     blocks = (text.encode() for _, text in line_blocks(path))
     return io.TextIOWrapper(as_stream(blocks), encoding="utf-8", newline="\n")
 
@@ -76,30 +82,46 @@ class LineFeed:
 
 def byte_blocks(path: Path) -> Generator[bytes, None, None]:
     """The file's decompressed content. Its first bytes tell the compression, as names often lie."""
-    with _knowledge(path), path.open("rb") as file:
+    with _explained(path), path.open("rb") as file:
         size = path.stat().st_size
         with progress.step(f"Reading {path.name}", size or None) as advance:
             packed = unpacked = 0
 
-            def counted() -> Iterator[bytes]:
+            def counted(content: IO[bytes]) -> Iterator[bytes]:
                 nonlocal packed
-                while block := file.read(BLOCK_SIZE):
-                    packed += len(block)
-                    advance(len(block))
+                while block := content.read(BLOCK_SIZE):
+                    position = file.tell() if size else packed + len(block)
+                    advance(max(position - packed, 0))
+                    packed = position
                     yield block
 
-            start = file.peek(10)
-            module = next(
-                (name for magic, name in _COMPRESSION_MODULES.items() if start.startswith(magic)), None
-            )
-            if module is None:
-                yield from counted()
-                return
-            with import_module(module).open(as_stream(counted())) as content:
+            with xopen(as_stream(counted(_unzipped(path, file))), "rb", threads=0) as content:
                 while block := content.read(BLOCK_SIZE):
                     unpacked += len(block)
                     limits.check_expansion(path, packed, unpacked)
                     yield block
+
+
+def _unzipped(path: Path, file: io.BufferedReader) -> IO[bytes]:
+    """The one file in a zip archive. A workbook, or anything else, is left as it is."""
+    if file.peek(4).startswith(ZIP_MAGIC) and file.seekable():
+        if zipfile.is_zipfile(path):
+            archive = zipfile.ZipFile(file)
+            if member := _only_member(path, archive):
+                return archive.open(member)
+        file.seek(0)
+    return file
+
+
+def _only_member(path: Path, archive: zipfile.ZipFile) -> str | None:
+    names = [member.filename for member in archive.infolist() if not member.is_dir()]
+    if _WORKBOOK_PARTS.intersection(names):
+        return None
+    members = [name for name in names if not _PACKAGING.search(name)] or names
+    if len(members) != 1:
+        listed = ", ".join(members[:5])
+        raise SourceError(f"{path} holds {len(members)} files ({listed}); unpack it, and name those to read")
+    return members[0]
 
 
 def first_block(path: Path) -> bytes:
@@ -112,34 +134,52 @@ def marked_encoding(head: bytes) -> str:
     return "utf-16" if head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else "utf-8-sig"
 
 
-def text_blocks(path: Path, encoding: str | None = None) -> Iterator[tuple[int, str]]:
+def unicode_text(path: Path) -> str:
+    """The whole text of a format that prescribes Unicode."""
+    return "".join(text for _, text in text_blocks(path, marked_encoding(first_block(path))))
+
+
+def utf8_blocks(path: Path) -> Iterator[bytes]:
+    """A format that prescribes Unicode, as UTF-8 with no byte order mark. Its parser checks the bytes."""
+    if marked_encoding(first_block(path)) == "utf-16":
+        return (text.encode() for _, text in text_blocks(path, "utf-16"))
+    blocks = byte_blocks(path)
+    return chain([next(blocks, b"").removeprefix(codecs.BOM_UTF8)], blocks)
+
+
+def text_blocks(path: Path, encoding: str | None = None, errors: str = "strict") -> Iterator[tuple[int, str]]:
     """The file's text with "\\n" as the line end, in blocks, each with the number of its first line."""
-    decoder = codecs.getincrementaldecoder(encoding)() if encoding else None
-    line_ends = io.IncrementalNewlineDecoder(None, translate=True)
-    blocks: Iterator[bytes] = byte_blocks(path)
+    blocks = byte_blocks(path)
+    start = list(islice(blocks, 0 if encoding else _SAMPLED_BLOCKS))
+    encoding = encoding or _encoding_of(b"".join(start))
+    decoder = io.IncrementalNewlineDecoder(codecs.getincrementaldecoder(encoding)(errors), translate=True)
     line = 1
     try:
-        while block := next(blocks, b""):
-            # ASCII reads the same in every candidate, so there is nothing to decide until it ends.
-            if decoder is None and not (_is_ascii_text(block) if line == 1 else block.isascii()):
-                ahead = list(islice(blocks, _SAMPLED_BLOCKS))
-                encoding, blocks = _encoding_of(b"".join([block, *ahead])), chain(ahead, blocks)
-                decoder = codecs.getincrementaldecoder(encoding)()
-            text = line_ends.decode(decoder.decode(block) if decoder else block.decode("ascii"))
-            yield line, text
+        for block in chain(start, blocks, [b""]):
+            yield line, (text := decoder.decode(block, final=not block))
             line += text.count("\n")
-        yield line, line_ends.decode(decoder.decode(b"", True) if decoder else "", True)
     except UnicodeError as error:
         if isinstance(error, UnicodeDecodeError):
             line += error.object.count(b"\n", 0, error.start)
-        name = str(encoding).removesuffix("-sig").upper()
+        name = encoding.removesuffix("-sig").upper()
         raise malformed(path, line, f"this is not {name} text; save the whole file as UTF-8") from error
 
 
-def line_blocks(path: Path, encoding: str | None = None) -> Iterator[tuple[int, str]]:
+def _encoding_of(content: bytes) -> str:
+    # chardet gets the lines that are not ASCII: after 100 rows of identifiers, it misreads a Russian label.
+    sample = b"".join(line for line in content.splitlines(True) if not line.isascii() or 0 in line)
+    if not sample:
+        return "utf-8"
+    import chardet
+
+    guess = chardet.detect(sample, max_bytes=4096, include_encodings=_ENCODINGS, compat_names=False)
+    return guess["encoding"] or "utf-8"
+
+
+def line_blocks(path: Path, encoding: str | None = None, errors: str = "strict") -> Iterator[tuple[int, str]]:
     """Like `text_blocks`, but each block is whole lines, and ends in "\\n"."""
     line, rest = 1, ""
-    for line, text in text_blocks(path, encoding):
+    for line, text in text_blocks(path, encoding, errors):
         if (zero := text.find("\0")) >= 0:
             raise malformed(
                 path, line + text.count("\n", 0, zero), "a zero byte: the file is damaged, or not text"
@@ -158,36 +198,16 @@ def line_blocks(path: Path, encoding: str | None = None) -> Iterator[tuple[int, 
         yield line, rest + "\n"
 
 
-def _is_ascii_text(content: bytes) -> bool:
-    return content.isascii() and b"\0" not in content  # UTF-16 has zeros
-
-
-def _encoding_of(content: bytes) -> str:
-    # A table is mostly identifiers, which would drown the few words that tell its encoding.
-    lines = list(islice(filterfalse(_is_ascii_text, content.splitlines(keepends=True)), _SAMPLED_LINES))
-    sample = b"".join(lines)
-    # Other encodings seldom pass for UTF-8. So its stray lines are refused, rather than the rest garbled.
-    if b"\0" not in sample and 2 * sum(map(_is_utf8, lines)) >= len(lines):
-        return "utf-8-sig"
-    import chardet
-
-    return chardet.detect(sample, include_encodings=_ENCODINGS, compat_names=False)["encoding"] or "utf-8"
-
-
-def _is_utf8(line: bytes) -> bool:
-    return line.decode(errors="ignore").encode() == line
-
-
 @contextmanager
-def _knowledge(path: Path) -> Iterator[None]:
-    from lzma import LZMAError
-
+def _explained(path: Path) -> Iterator[None]:
     try:
         yield
+    except (WosrError, MemoryError):
+        raise
     except EOFError as error:
         raise SourceError(f"{path} is cut short: its compressed data ends early") from error
-    except (OSError, zlib.error, LZMAError) as error:
-        reason = getattr(error, "strerror", None) or f"its compressed data is damaged ({error})"
+    except Exception as error:  # each decompressor has an error class of its own
+        reason = getattr(error, "strerror", None) or f"its compressed data is damaged or encrypted ({error})"
         raise SourceError(f"cannot read {path}: {reason}") from error
 
 

@@ -1,54 +1,112 @@
-"""Tables of requests."""
+"""Batches of requests: tables, frames, Series, mappings, lists and phenopackets."""
 
 from collections.abc import Iterable, Mapping
 from os import PathLike
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from wosr_kg.annotations.table import renamed_columns, split_cell
 from wosr_kg.errors import SourceError, UsageError
-from wosr_kg.files.table_rows import read_rows
+from wosr_kg.files.cells import split_cell
+from wosr_kg.files.frames import cell_texts, is_frame, is_null, is_series, series_items
+from wosr_kg.files.phenopackets import holds_phenopackets, read_phenopackets
+from wosr_kg.files.streams import malformed
+from wosr_kg.files.table_rows import read_rows, renamed_columns
 from wosr_kg.records import NAME_LISTS, Names, Request, Requests
 from wosr_kg.settings import Settings
 
-_PARTS = {"concept": "concepts"} | {part: part for part in NAME_LISTS}  # by column
+_LISTS = {"concept": "concepts"} | {part: part for part in (*NAME_LISTS, "among")}  # by column
+_TEXTS = ("where",)  # a request has at most one, and "|" does not split it
 
 
 class RequestRow(NamedTuple):
     name: str  # "" if the row had none
     line: int | None  # of its first row, if it is from a table
-    request: Names | Request  # not yet checked
+    request: Names | Mapping[str, float] | Request  # not yet checked
 
     def require_name(self) -> None:
         if not self.name:
             raise UsageError("the request has no name")
 
 
-def named_requests(requests: Requests, settings: Settings) -> Iterable[RequestRow]:
-    """Requests without names are named 1, 2 and so on."""
-    if isinstance(requests, str | PathLike):
+def named_requests(requests: Requests, settings: Settings, score: str | None = None) -> Iterable[RequestRow]:
+    """The requests of a batch. Those that have no names are named 1, 2 and so on.
+
+    The excluded features of phenopackets are absent concepts if `score` has a use for them.
+    Raises `SourceError` for a bad file or frame, and `UsageError` for what is no batch.
+    """
+    if packets := phenopacket_paths(requests):
+        uses_absent = settings.scoring(score).is_likelihood
+        return [
+            RequestRow(
+                packet.id, None, Request(packet.observed, absent=packet.excluded if uses_absent else ())
+            )
+            for packet in read_phenopackets(packets)
+        ]
+    if isinstance(requests, str | PathLike) or is_frame(requests):
         return read_requests(requests, settings)
+    if is_series(requests):
+        return _series_requests(requests)
     if isinstance(requests, Mapping):
         return [RequestRow(str(name), None, request) for name, request in requests.items()]
+    if isinstance(requests, Request | bytes) or not isinstance(requests, Iterable):
+        raise UsageError(
+            f"a {type(requests).__name__} is not a batch of requests; give a path, a frame, a Series, "
+            "a mapping from names to requests, or a list of requests"
+        )
     return (RequestRow(str(place), None, request) for place, request in enumerate(requests, 1))
 
 
-def read_requests(path: str | PathLike[str], settings: Settings) -> list[RequestRow]:
-    """Rows with the same name are one request, wherever they stand. Raises `SourceError`."""
-    found: dict[str | int, tuple[int, Mapping[str, list[str]]]] = {}
-    renamed = renamed_columns(settings, ("request", *_PARTS))
-    for line, row in read_rows(Path(path), ["request"], list(_PARTS), renamed=renamed):
-        if "concept" not in row and "like" not in row:
+def phenopacket_paths(requests: object) -> list[Path]:
+    """The files and folders that `requests` names, if they hold phenopackets."""
+    if isinstance(requests, str | PathLike):
+        return [Path(requests)] if holds_phenopackets(Path(requests)) else []
+    if isinstance(requests, list | tuple) and all(isinstance(each, PathLike) for each in requests):
+        return list(map(Path, requests))
+    return []
+
+
+def read_requests(table: object, settings: Settings) -> list[RequestRow]:
+    """From a path or a frame. Rows with the same name are one request, wherever they stand."""
+    source = Path(table) if isinstance(table, str | PathLike) else table
+    title = source if isinstance(source, Path) else "the frame"
+    found: dict[str | int, tuple[int, dict[str, Any]]] = {}
+    columns = [*_LISTS, *_TEXTS]
+    for line, row in read_rows(
+        source, ["request"], columns, renamed=renamed_columns(settings, ["request", *columns])
+    ):
+        if row.keys().isdisjoint(("concept", "like", "text")):
             raise SourceError(
-                f"{path} has no column 'concept'; if it has another title, give --column concept=TITLE"
+                f"{title} has no column 'concept'; if it has another title, give --column concept=TITLE"
             )
-        name = row.pop("request")
-        _, parts = found.setdefault(name or line, (line, {_PARTS[column]: [] for column in row}))
+        _, parts = found.setdefault(row.pop("request") or line, (line, {}))
         for column, cell in row.items():
-            parts[_PARTS[column]].extend(split_cell(cell))
+            if cell and column in _LISTS:
+                parts.setdefault(_LISTS[column], []).extend(split_cell(cell))
+            elif cell and parts.setdefault(column, cell) != cell:
+                raise malformed(title, line, f"the request already has another {column}")
     if not found:
-        raise SourceError(f"{path} holds no requests")
+        raise SourceError(f"{title} holds no requests")
     return [
-        RequestRow(name if isinstance(name, str) else "", line, Request(**parts))  # type: ignore[arg-type]
+        RequestRow(name if isinstance(name, str) else "", line, Request(**parts))
         for name, (line, parts) in found.items()
     ]
+
+
+def _series_requests(series: object) -> list[RequestRow]:
+    """As in a table, values with the same name are one request."""
+    found: dict[str, Any] = {}
+    for key, value in series_items(series):
+        name = cell_texts([key], "the index of the Series")[0]
+        if isinstance(value, Request | Mapping):
+            if name in found:
+                raise UsageError(f"the Series has two requests named {name!r}")
+            found[name] = value
+        elif isinstance(value, float) and not is_null(value) and not value.is_integer():
+            raise UsageError(
+                "the values of a Series are requests; to rank by one with importances, use search"
+            )
+        elif isinstance(names := found.setdefault(name, []), list):
+            names += split_cell(cell_texts([value], "the Series")[0])
+        else:
+            raise UsageError(f"the Series has two requests named {name!r}")
+    return [RequestRow(name, None, request) for name, request in found.items()]

@@ -1,14 +1,15 @@
 """OBO to Turtle, by the mapping of the OBO 1.4 specification."""
 
 import re
-from collections.abc import Iterator
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from pyoxigraph import Literal
 
-from wosr_kg.files import obo_values as values
-from wosr_kg.files.rdf import repaired_iri
+from wosr_kg.files.formats import obo_values as values
+from wosr_kg.files.rdf import Rdf, repaired_iri
+from wosr_kg.files.source_file import SourceFile
 from wosr_kg.files.streams import first_block, line_blocks, malformed, marked_encoding, plain_name
 from wosr_kg.vocabulary import OBO, PREFIXES
 
@@ -60,10 +61,21 @@ _BUILT_IN = {
 
 _TAG = re.compile(r"[\w-]+")
 _STANZA = re.compile(r"(\[\w+\])\s*(?:!.*)?")
-_USUAL_ID = re.compile(r"([A-Za-z]\w*):(\w+)(?: !.*)?", re.ASCII)
+_USUAL_ID = re.compile(r"([A-Za-z][\w.-]*):(\w+)(?: !.*)?", re.ASCII)
 _URL = re.compile(r"\w+://|urn:")
 
+_START = re.compile(r"format-version:|(?:(?:[\w-]+:|!)[^\r\n]*+\s++)*+\[(?:Term|Typedef|Instance)\]")
+
 Clause = tuple[int, str, str]  # line, tag, value
+
+
+def recognises(file: SourceFile) -> bool:
+    return bool(_START.match(file.start)) or (file.suffix == ".obo" and not file.start.startswith(("@", "<")))
+
+
+def read(file: SourceFile) -> Rdf:
+    reader = _Reader(file.path, file.descriptions)
+    return replace(Rdf.of_turtle(file.path, reader.statements()), prefixes=reader.idspaces)
 
 
 @dataclass(slots=True)
@@ -74,15 +86,12 @@ class _Stanza:
     ids: list[Clause] = field(default_factory=list)
 
 
-class OboReader:
-    """One pass over an OBO file, which adds its idspaces to `idspaces`.
+class _Reader:
+    """One pass over an OBO file. Without `descriptions`, it skips what search never reads."""
 
-    Without `descriptions`, it leaves out the tags of terms that search never reads.
-    """
-
-    def __init__(self, path: Path, idspaces: dict[str, str], *, descriptions: bool) -> None:
+    def __init__(self, path: Path, descriptions: bool) -> None:
+        self.idspaces: dict[str, str] = {}
         self._path = path
-        self._idspaces = idspaces
         self._descriptions = descriptions
         self._ontology = OBO + plain_name(path).stem
         self._default_namespace = ""
@@ -90,15 +99,14 @@ class OboReader:
         self._annotations: set[str] = set()
         self._line = 0
 
-    def turtle(self) -> Iterator[bytes]:
-        yield "".join(f"@prefix {name}: <{iri}> .\n" for name, iri in PREFIXES.items()).encode()
+    def statements(self) -> Iterator[str]:
         # Whatever names a relation waits for the end of the file, where the Typedefs give the IRIs.
         waiting: list[_Stanza] = []
         try:
             for stanzas in self._stanzas():
-                yield "".join([self._translate_or_defer(stanza, waiting) for stanza in stanzas]).encode()
+                yield "".join([self._translate_or_defer(stanza, waiting) for stanza in stanzas])
             for stanza in waiting:
-                yield self._statement(stanza).encode()
+                yield self._statement(stanza)
         except ValueError as error:
             raise malformed(self._path, self._line, str(error)) from error
 
@@ -151,7 +159,7 @@ class OboReader:
         for self._line, tag, value in header.clauses:
             if tag == "idspace":
                 prefix, namespace = values.words(value.partition('"')[0], 2)
-                self._idspaces[prefix] = repaired_iri(namespace).value
+                self.idspaces[prefix] = repaired_iri(namespace).value
             elif tag == "ontology":
                 self._ontology = _ontology_iri(values.text(value))
             elif tag == "import":
@@ -194,7 +202,7 @@ class OboReader:
         self._line, _, value = stanza.ids[0]
         subject = self._relation(values.words(value, 1)[0]) if kind == "[Typedef]" else self._one_iri(value)
         facts = ["a " + ("owl:AnnotationProperty" if subject in self._annotations else _TYPES[kind])]
-        if self._descriptions:
+        if self._descriptions or kind == "[Typedef]":
             facts.append(f"oboInOwl:id {Literal(values.words(value)[0])}")
             if self._default_namespace and all(tag != "namespace" for _, tag, _ in stanza.clauses):
                 facts.append(f"{_TEXTS['namespace']} {Literal(self._default_namespace)}")
@@ -253,27 +261,35 @@ class OboReader:
             return self._iri(words[0])
         if len(words) > 2:
             raise ValueError(f"expected a term, or a relation and a term, found {' '.join(words)[:200]!r}")
-        relation, target = self._relation(words[0]), self._iri(words[1])
-        return f"[ a owl:Restriction ; owl:onProperty {relation} ; owl:someValuesFrom {target} ]"
+        return restriction(self._relation(words[0]), self._iri(words[1]))
 
     def _relation(self, name: str) -> str:
         return self._iri(self._relations.get(name, name))
 
     def _one_iri(self, value: str) -> str:
         usual = _USUAL_ID.fullmatch(value)
-        if usual and usual[1] not in self._idspaces and usual[1] not in _BUILT_IN:
+        if usual and usual[1] not in self.idspaces and usual[1] not in _BUILT_IN:
             return f"<{OBO}{usual[1]}_{usual[2]}>"
         return self._iri(values.words(value, 1)[0])
 
     def _iri(self, identifier: str) -> str:
-        prefix, colon, local = identifier.partition(":")
-        if _URL.match(identifier):
-            iri = identifier
-        elif colon:
-            iri = (self._idspaces.get(prefix) or _BUILT_IN.get(prefix) or f"{OBO}{prefix}_") + local
-        else:
-            iri = f"{self._ontology}#{identifier}"
-        return str(repaired_iri(iri))
+        return obo_iri(identifier, self.idspaces, self._ontology)
+
+
+def obo_iri(identifier: str, idspaces: Mapping[str, str], ontology: str) -> str:
+    """An identifier's IRI, as Turtle. Raises ValueError if it has none."""
+    prefix, colon, local = identifier.partition(":")
+    if _URL.match(identifier):
+        iri = identifier
+    elif colon:
+        iri = (idspaces.get(prefix) or _BUILT_IN.get(prefix) or f"{OBO}{prefix}_") + local
+    else:
+        iri = f"{ontology}#{identifier}"
+    return str(repaired_iri(iri))
+
+
+def restriction(relation: str, target: str) -> str:
+    return f"[ a owl:Restriction ; owl:onProperty {relation} ; owl:someValuesFrom {target} ]"
 
 
 def _ontology_iri(name: str) -> str:

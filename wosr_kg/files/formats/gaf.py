@@ -1,0 +1,58 @@
+"""GAF 2.x, the Gene Ontology's annotation format: tab-separated, with fixed columns and no header."""
+
+import re
+from collections.abc import Iterator, Sequence
+from operator import itemgetter
+
+from wosr_kg.files.header import Chunk
+from wosr_kg.files.row_filter import RowFilter
+from wosr_kg.files.source_file import SourceFile
+from wosr_kg.files.streams import line_blocks, malformed
+
+_COLUMNS = (
+    *("db", "id", "symbol", "qualifier", "concept", "reference", "evidence", "with", "aspect", "name"),
+    *("synonym", "type", "taxon", "date", "assigned by", "extension", "isoform"),
+)
+_FEWEST = _COLUMNS.index("extension")  # editors trim the last two when they are empty
+_VERSION = re.compile(r'^"?!+\s*gaf-version', re.IGNORECASE | re.MULTILINE)
+_ROW = re.compile(r"(?:[^\t\n]*\t){4}GO:\d+\t(?:[^\t\n]*\t){3}[PFC]\t")
+
+
+def recognises(file: SourceFile) -> bool:
+    comments = file.head[: len(file.head) - len(file.start) + 40]
+    return file.suffix == ".gaf" or bool(_VERSION.search(comments) or _ROW.match(file.start))
+
+
+def read_annotations(file: SourceFile, rows: RowFilter) -> Iterator[Chunk]:
+    rows.check_columns(file.path, _COLUMNS)
+    return rows.applied(_chunks(file, {"db", "id", "symbol", "qualifier", "concept", *rows.columns}))
+
+
+def _chunks(file: SourceFile, names: set[str]) -> Iterator[Chunk]:
+    places = {name: _COLUMNS.index(name) for name in names}
+    # Published files have stray bytes in the free text, which is not read.
+    for first, text in line_blocks(file.path, errors="replace"):
+        rows = [line.split("\t") for line in text.split("\n")[:-1]]
+        lines: Sequence[int] = range(first, first + len(rows))
+        if set(map(len, rows)) != {len(_COLUMNS)} or any(row[0][:1] in '!"# ' for row in rows):
+            kept = {line: _fitted(file, line, row) for line, row in enumerate(rows, first) if _is_data(row)}
+            lines, rows = list(kept), list(kept.values())
+        cells = {name: list(map(str.strip, map(itemgetter(at), rows))) for name, at in places.items()}
+        if "taxon" in cells:  # a second taxon is the organism that the gene product acts on
+            cells["taxon"] = [cell.partition("|")[0] for cell in cells["taxon"]]
+        cells["resource"] = list(map(":".join, zip(cells["db"], cells["id"], strict=True)))
+        chunk = Chunk(str(file.path), lines, {**cells, "label": cells["symbol"]})
+        chunk.require_filled("db", "id", "concept")
+        yield chunk
+
+
+def _is_data(row: list[str]) -> bool:
+    return not row[0].lstrip('" ').startswith(("!", "#")) and bool("".join(row).strip())
+
+
+def _fitted(file: SourceFile, line: int, row: list[str]) -> list[str]:
+    if len(row) < _FEWEST or "".join(row[len(_COLUMNS) :]).strip():
+        raise malformed(
+            file.path, line, f"a row of a GAF has 17 cells with tabs between them, not {len(row)}"
+        )
+    return [cell.strip('"') for cell in row] + [""] * (len(_COLUMNS) - len(row))

@@ -1,0 +1,130 @@
+"""A taxonomy as "A > B > C" paths: a table's column, or lines that may each start with "id - "."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import NamedTuple
+
+from wosr_kg.files.cells import split_cell
+from wosr_kg.files.delimited import lines_of
+from wosr_kg.files.header import Columns, title_key
+from wosr_kg.files.rdf import Rdf
+from wosr_kg.files.sheets import sheets_of
+from wosr_kg.files.source_file import SourceFile
+from wosr_kg.files.streams import malformed
+from wosr_kg.files.table_rows import is_workbook, read_rows, read_table
+from wosr_kg.files.taxonomy import Taxon, as_skos, name_key
+from wosr_kg.records import Notice
+
+_COLUMNS = Columns(
+    ["path"],
+    ["id", "synonym"],
+    aliases={
+        "path": ("paths", "category path", "full path", "breadcrumb", "taxonomy", "hierarchy"),
+        "id": ("code", "category id", "concept"),
+        "synonym": ("synonyms",),
+    },
+)
+# Beside other columns, these titles may be those of annotations that lack --column resource=.
+_LONE_TITLES = {"concept", "category", "categories", "name", "label"}
+_ID = re.compile(r'"?([^\s>",;]+?)"?(?:\s+[-–:]\s+|:\s+|(\s*[\t,;])\s*)(.+)', re.DOTALL)
+_CODE = re.compile(r"\d|://")
+
+
+class _Entry(NamedTuple):
+    line: int
+    id: str
+    path: str
+    synonyms: str = ""
+
+
+def recognises(file: SourceFile) -> bool:
+    if not file.top_rows or file.start.startswith(("<", "@")):
+        return False
+    texts = (
+        [file.start, *map("".join, file.top_rows)] if "\0" not in file.head else map("".join, file.top_rows)
+    )
+    return any(">" in text for text in texts)
+
+
+def read(file: SourceFile) -> Rdf:
+    has_header = file.has_header(_COLUMNS)
+    entries = _with_ids(list(_table_entries(file))) if has_header else _line_entries(file)
+    taxa: dict[str, Taxon] = {}  # by path
+    identified: dict[str, Taxon] = {}
+    for entry in sorted(entries, key=lambda entry: (entry.path.count(">"), not entry.id)):
+        steps = [step.strip() for step in entry.path.split(">")]
+        if not all(steps):
+            raise malformed(file.path, entry.line, f"the path {entry.path!r} has an empty step")
+        parent = None
+        for depth, step in enumerate(steps, 1):
+            path = " > ".join(steps[:depth])
+            if (taxon := taxa.get(key := name_key(path))) is None:
+                taxon = Taxon(path, step)
+                if entry.id and depth == len(steps):  # one id at two places is one concept with two parents
+                    taxon = identified.setdefault(entry.id, Taxon(entry.id, step, has_id=True))
+                taxa[key] = taxon
+                taxon.parents += [parent] if parent else []
+            parent = taxon
+        assert taxon
+        if entry.id and taxon.name != entry.id:
+            raise malformed(file.path, entry.line, f"{entry.path!r} already has the id {taxon.name!r}")
+        if name_key(taxon.label) != name_key(steps[-1]):
+            raise malformed(file.path, entry.line, f"the id {entry.id!r} is already that of {taxon.label!r}")
+        taxon.synonyms += split_cell(entry.synonyms)
+    rdf = as_skos(file, list(dict.fromkeys(taxa.values())))
+    return rdf if has_header else replace(rdf, notices=_possible_title(file, entries))
+
+
+def _table_entries(file: SourceFile) -> Iterator[_Entry]:
+    for chunk in read_table(file.path, file.columns(_COLUMNS)):
+        chunk.require_filled("path")
+        blank = [""] * len(chunk.lines)
+        yield from map(_Entry, chunk.lines, *(chunk.columns.get(n, blank) for n in ("id", "path", "synonym")))
+
+
+def _line_entries(file: SourceFile) -> list[_Entry]:
+    if is_workbook(file.path):
+        lines = [(line, "\t".join(row)) for _, rows in sheets_of(file.path) for line, row in rows]
+    else:
+        lines = list(enumerate(lines_of(file.path), 1))
+    entries = [_Entry(line, "", _unquoted(text)) for line, text in lines]
+    entries = _with_ids([entry for entry in entries if entry.path and not entry.path.startswith("#")])
+    paths = [entry for entry in entries if ">" in entry.path]
+    for mark in "\t" if file.suffix == ".txt" else "\t,;":
+        if paths and all(mark in entry.path for entry in entries):
+            # Some other table. Unless it has a column `path`, this refuses it for lacking annotations.
+            next(read_rows(file.path, ["resource", "concept"]), None)
+    if paths and all(entry.id for entry in paths):  # so what stands above the first id is a title
+        return entries[next(place for place, entry in enumerate(entries) if entry.id) :]
+    return entries[1:] if entries and title_key(entries[0].path) in _LONE_TITLES else entries
+
+
+def _unquoted(text: str) -> str:
+    text = text.strip(" \t\n\xa0,;")
+    is_quoted = re.fullmatch(r'"(?:[^"]|"")*"', text)
+    return text[1:-1].replace('""', '"').strip() if is_quoted else text
+
+
+def _with_ids(entries: list[_Entry]) -> list[_Entry]:
+    """A first word is an id if it has a digit, or if every path starts with another such word."""
+    found = [None if entry.id else _ID.fullmatch(entry.path) for entry in entries]
+    words = [start and start[1] for start, entry in zip(found, entries, strict=True) if ">" in entry.path]
+    are_all = all(words) and len(set(words)) == len(words) > 1
+
+    def split(entry: _Entry, start: re.Match[str] | None) -> _Entry:
+        # A comma is common in a label, so it ends an id only where every line has one.
+        is_id = start and (
+            (_CODE.search(start[1]) and (all(words) or not start[2])) or (are_all and not start[2])
+        )
+        return entry._replace(id=start[1], path=_unquoted(start[3])) if start and is_id else entry
+
+    return list(map(split, entries, found))
+
+
+def _possible_title(file: SourceFile, entries: list[_Entry]) -> list[Notice]:
+    """A first line that nothing stands below may be a concept or a title, and only its author knows."""
+    roots = {name_key(entry.path.partition(">")[0]) for entry in entries if ">" in entry.path}
+    doubtful = [entry.path for entry in entries[:1] if not entry.id and ">" not in entry.path]
+    message = f"the first line of {file.path.name} was read as a concept; if it is a title, start it with #"
+    return Notice.about("possible-title", message, (path for path in doubtful if name_key(path) not in roots))

@@ -1,0 +1,89 @@
+"""pandas and Polars frames, and mappings, as tables. Neither library is imported unless the caller has it."""
+
+import sys
+from collections.abc import Iterable, Iterator, Mapping
+from numbers import Real
+from typing import Any
+
+from wosr_kg.errors import SourceError
+from wosr_kg.files.header import Chunk, Columns, Header, title_key
+
+_CHUNK_ROWS = 1 << 16
+
+
+def is_frame(source: object) -> bool:
+    return _is_a(source, "pandas.DataFrame", "polars.DataFrame", "polars.LazyFrame", "pyarrow.Table")
+
+
+def is_series(source: object) -> bool:
+    return _is_a(source, "pandas.Series", "polars.Series")
+
+
+def _is_a(source: object, *classes: str) -> bool:
+    named = (name.split(".") for name in classes)
+    return any(isinstance(source, getattr(sys.modules.get(module), name, ())) for module, name in named)
+
+
+def series_items(series: Any) -> Iterator[tuple[object, object]]:
+    """Values with their names: a pandas index, or else 1, 2 and so on."""
+    return iter(series.items()) if hasattr(series, "index") else enumerate(series.to_list(), 1)
+
+
+def read_frame(native: Any, columns: Columns) -> Iterator[Chunk]:
+    """Rows are numbered from 1. A named pandas index counts as a column."""
+    import narwhals
+
+    header = Header("the frame", columns)
+    if _is_a(native, "pandas.DataFrame"):
+        index = [name for name in native.index.names if name is not None and name not in native.columns]
+        native = (native.reset_index(index) if index else native).rename(columns=str)
+        header.find(None, list(native.columns))  # which refuses a doubled column by name
+        native = native.loc[:, ~native.columns.duplicated()]
+    frame = narwhals.from_native(native)
+    frame = frame.collect() if isinstance(frame, narwhals.LazyFrame) else frame
+    if not header.find(None, frame.columns):
+        raise header.not_found()
+    for start in range(0, len(frame), _CHUNK_ROWS):
+        part = frame[start : start + _CHUNK_ROWS]
+        cells = {}
+        for name, place in header.places.items():
+            column = part.get_column(frame.columns[place])
+            cells[name] = cell_texts(column.to_list(), f"the frame's column {title_key(column.name)!r}")
+        chunk = Chunk(header.source, range(start + 1, start + len(part) + 1), cells)
+        is_full = all(cells[columns.required[0]])
+        yield chunk if is_full else chunk.where(list(map(any, zip(*cells.values(), strict=True))))
+
+
+def cell_texts(values: list[Any], place: str) -> list[str]:
+    """Python values as a file would have them. Raises SourceError for one that has no such form."""
+    try:
+        return list(map(str.strip, values))
+    except TypeError:
+        return [_cell_text(value, place) for value in values]
+
+
+def _cell_text(value: Any, place: str) -> str:
+    if isinstance(value, str):
+        return str.strip(value)
+    if is_null(value):
+        return ""
+    if isinstance(value, Real) or type(value).__name__ in ("Decimal", "UUID", "bool"):
+        # pandas keeps whole numbers as floats if their column has a gap.
+        return str(int(value) if isinstance(value, float) and value.is_integer() else value)
+    if isinstance(getattr(value, "iri", None), str):  # an owlready2 entity
+        return str(value.iri)
+    if (
+        isinstance(value, Iterable)
+        and not isinstance(value, Mapping | bytes)
+        and not _is_a(value, "pandas.Series")
+    ):
+        return "|".join(_cell_text(item, place) for item in value)
+    raise SourceError(f"{place} holds a {type(value).__name__}; expected a text, a number or a list of them")
+
+
+def is_null(value: Any) -> bool:
+    return (
+        value is None
+        or type(value).__name__ in ("NAType", "NaTType")
+        or (isinstance(value, Real) and value != value)
+    )
