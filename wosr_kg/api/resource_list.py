@@ -2,9 +2,8 @@
 
 from pathlib import Path
 
-from wosr_kg.annotations.table import renamed_columns
 from wosr_kg.files.streams import open_text
-from wosr_kg.files.table_rows import is_workbook, read_rows
+from wosr_kg.files.table_rows import is_workbook, read_rows, renamed_columns
 from wosr_kg.settings import Settings
 
 

@@ -16,6 +16,10 @@ from wosr_kg.records import DEFAULT_TOP
 _MODEL = (
     "Such as annotation-frequency/likelihood, or all. Repeatable; the others are tested against the first."
 )
+_FILES = (
+    "A table with the columns request and concept, then one with request, resource and relevance, or TREC "
+    "qrels. Or else files and folders of phenopackets, whose diagnoses are the judgements."
+)
 _METRICS = "What chooses the best: ndcg, mrr, hits, hits@1, map, precision, recall, f, pearson or spearman."
 
 
@@ -23,16 +27,7 @@ _METRICS = "What chooses the best: ndcg, mrr, hits, hits@1, map, precision, reca
 def evaluate(
     options: CommandOptions,
     context: typer.Context,
-    requests: Annotated[
-        Path, typer.Argument(metavar="REQUESTS", help="A table with the columns request and concept.")
-    ],
-    judgements: Annotated[
-        Path,
-        typer.Argument(
-            metavar="JUDGEMENTS",
-            help="A table with the columns request, resource and relevance, or TREC qrels.",
-        ),
-    ],
+    files: Annotated[list[Path], typer.Argument(metavar="REQUESTS... [JUDGEMENTS]", help=_FILES)],
     models: Annotated[list[str] | None, typer.Option("--model", "-m", metavar="NAME", help=_MODEL)] = None,
     by: Annotated[str, typer.Option(metavar="METRIC", help=_METRICS)] = "ndcg",
     top: Annotated[int, typer.Option(metavar="K", help="Where hits and nDCG are cut.")] = DEFAULT_TOP,
@@ -54,13 +49,18 @@ def evaluate(
     form: Annotated[Literal["table", "json", "tsv", "csv"], typer.Option("--format")] = "table",
 ) -> None:
     """Compare models on your own judged requests, and name the best."""
+    from wosr_kg.api.reading import phenopacket_paths
     from wosr_kg.evaluation.report import evaluation_as
+
+    judgements = files[-1] if len(files) > 1 and not phenopacket_paths(files[-1]) else None
+    asked = files[:-1] if judgements else files
+    requests = asked[0] if len(asked) == 1 else asked
 
     if plot:  # whatever can stop the plot should do so before the long part
         from wosr_kg.evaluation.plot import format_of, save_plot
 
         format_of(plot)
-        refuse_overwriting(plot, [*options.sources, requests, judgements, absent])
+        refuse_overwriting(plot, [*options.sources, *files, absent])
     opened = options.open()
     found = wosr_kg.evaluate(
         opened,
@@ -77,7 +77,8 @@ def evaluate(
     )
     tell(found.notices)
     for failed in found.failures:
-        complain(f"{requests}, line {failed.line}, request {failed.request!r}: {failed.error}")
+        place = f"{requests}, line {failed.line}, " if failed.line else ""
+        complain(f"{place}request {failed.request!r}: {failed.error}")
     sys.stdout.write(evaluation_as(form, found))
     if plot:
         save_plot(found, plot)

@@ -32,7 +32,11 @@ _MISLEADING = {".xlsx", ".xls", ".ods", ".parquet", ".nt", ".nq", ".rdf", ".owl"
 def match(
     options: CommandOptions,
     requests: Annotated[
-        Path | None, typer.Argument(metavar="REQUESTS", help="A table with the columns request and concept.")
+        list[Path] | None,
+        typer.Argument(
+            metavar="REQUESTS...",
+            help="A table with the columns request and concept, or files and folders of phenopackets.",
+        ),
     ] = None,
     everything: Annotated[
         bool, typer.Option("--all", help="Link every resource to its nearest others.")
@@ -58,16 +62,17 @@ def match(
     if into and (output or form):
         raise UsageError("--into writes to the store, so it takes no --output or --format")
     if output:
-        refuse_overwriting(output, [*options.sources, *(against or ()), requests])
+        refuse_overwriting(output, [*options.sources, *(against or ()), *(requests or ())])
     chosen = form or _format_of(output)
     opened = options.graph("--into") if into else options.open()
     index = opened.index()
     tell(index.notices)
     if requests:
-        answers = index.match(requests, against=against, scheduler=scheduler, **options.search)
+        batch = requests[0] if len(requests) == 1 else requests
+        answers = index.match(batch, against=against, scheduler=scheduler, **options.search)
     else:
         answers = index.match_all(*(against or ()), scheduler=scheduler, **options.search)
-    tally = _Tally(requests, index.notices)
+    tally = _Tally(requests[0] if requests else None, index.notices)
     watched = tally.watching(answers)
 
     texts = answers_as(chosen, watched, explain=explain, importance=answers.has_importance)
@@ -107,7 +112,8 @@ class _Tally:
         for answer in answers:
             if answer.results is None:
                 self.failed += 1
-                complain(f"{self._table}, line {answer.line}, request {answer.request!r}: {answer.error}")
+                place = f"{self._table}, line {answer.line}, " if answer.line else ""
+                complain(f"{place}request {answer.request!r}: {answer.error}")
             else:
                 self._answered += 1
                 tell(notice for notice in answer.results.notices if notice not in self._told)

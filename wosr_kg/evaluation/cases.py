@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from wosr_kg.api.index import Index
+from wosr_kg.api.reading import RequestRow, named_requests
 from wosr_kg.errors import SourceError, UnknownResourceError, WosrError
 from wosr_kg.evaluation.judgements import Ratings
 from wosr_kg.evaluation.metrics import Ranking
@@ -15,7 +16,6 @@ from wosr_kg.records import Answer, Cut, Notice, Request, Requests
 from wosr_kg.scoring.arrays import DECIMALS, Floats, Ids
 from wosr_kg.scoring.scores import Scoring
 from wosr_kg.search.index.ranking import Job, Ranker
-from wosr_kg.search.request_tables import RequestRow, named_requests
 
 
 class Case(NamedTuple):
@@ -114,8 +114,10 @@ def _case(job: Job, resources: Ids, ratings: list[float]) -> Case:
 
 def _with_absent(index: Index, requests: Requests, absent: Requests | None) -> Iterator[RequestRow]:
     """Each request of `absent` lists the concepts that are known not to hold for the one of its name."""
-    lacking = {row.name: row.request for row in named_requests(absent or (), index.settings)}
-    for row in named_requests(requests, index.settings):
+    lacking = {
+        row.name: row.request for row in named_requests(() if absent is None else absent, index.settings)
+    }
+    for row in named_requests(requests, index.settings, "likelihood"):
         if row.name in lacking:
             more = Request(absent=Request.of(lacking[row.name], complete=False).concepts)
             row = row._replace(request=Request.of(row.request, more, complete=False))

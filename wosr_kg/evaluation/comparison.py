@@ -33,7 +33,7 @@ ABOVE_ZERO = math.ulp(0.0)
 def evaluate(
     opened: "Graph | Index",
     requests: Requests,
-    judgements: Judgements,
+    judgements: Judgements | None = None,
     *,
     models: Names = (),
     by: str = "ndcg",
@@ -46,6 +46,7 @@ def evaluate(
 ) -> Evaluation:
     """Compare `models`, such as "annotation-frequency/likelihood", and choose the best `by` one metric.
 
+    Without `judgements`, the requests must be phenopackets, whose diagnoses are the relevant resources.
     Each request is ranked to `depth`, and hits and nDCG look at its `top`. A resource is relevant from
     the rating `relevant`, or else at any above 0. Without a `threshold`, each model gets its own by
     cross-validation. Raises `UsageError` or `SourceError`.
@@ -53,7 +54,7 @@ def evaluate(
     _check(top, depth, threshold, relevant, seed)
     names = [*_rank_measures(top), *AT_THRESHOLD, *CORRELATIONS]
     by = choose("metric", by, {name: name for name in names} | {"hits": f"hits@{top}", "ndcg": f"ndcg@{top}"})
-    ratings, index = ratings_in(judgements, opened.settings), opened.index()
+    ratings, index = ratings_in(judgements, requests, opened.settings), opened.index()
     compared = models_for(index, listed(models))
     judged = Cases.of(index, requests, ratings, absent)
     trial = _Trial(judged.cases, ABOVE_ZERO if relevant is None else relevant, top, max(depth, top), seed)

@@ -61,7 +61,10 @@ def phenopacket_paths(requests: object) -> list[Path]:
     if isinstance(requests, str | PathLike):
         return [Path(requests)] if holds_phenopackets(Path(requests)) else []
     if isinstance(requests, list | tuple) and all(isinstance(each, PathLike) for each in requests):
-        return list(map(Path, requests))
+        paths = list(map(Path, requests))
+        if others := [path for path in paths if not holds_phenopackets(path)]:
+            raise UsageError(f"{others[0]} holds no phenopackets, and a table of requests is given alone")
+        return paths
     return []
 
 
