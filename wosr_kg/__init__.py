@@ -22,7 +22,7 @@ from wosr_kg.errors import (
     UsageError,
     WosrError,
 )
-from wosr_kg.records import Answer, Hit, Lub, Match, Notice, Report, Request, Results
+from wosr_kg.records import Answer, Candidate, Hit, Lub, Match, Notice, Report, Request, Results
 
 if TYPE_CHECKING:
     from wosr_kg.api.answers import Answers
@@ -37,6 +37,7 @@ __all__ = [
     "AmbiguousConceptError",
     "Answer",
     "Answers",
+    "Candidate",
     "ConceptError",
     "Evaluation",
     "Graph",

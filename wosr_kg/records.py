@@ -166,6 +166,20 @@ Requests = str | PathLike[str] | Mapping[str, Names | Request] | Iterable[Names 
 
 
 @dataclass(frozen=True)
+class Candidate:
+    """A concept that a name may mean."""
+
+    name: str  # as it was asked
+    rank: int
+    concept: str  # its IRI
+    label: str
+    score: float  # the chance that this is the concept meant
+
+    def to_dict(self) -> dict[str, Any]:
+        return vars(self).copy()
+
+
+@dataclass(frozen=True)
 class Match:
     """A request concept and the annotation that it was paired with, as IRIs. None if it is unpaired.
 

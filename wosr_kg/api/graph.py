@@ -10,6 +10,7 @@ from wosr_kg.api.linking import write_answers
 from wosr_kg.api.searchable import Searchable
 from wosr_kg.api.weighing import WeightsSummary, weigh_into_file, weigh_into_store
 from wosr_kg.errors import UsageError
+from wosr_kg.names.lookup import Lookup
 from wosr_kg.records import Answer, Lub, Request, Results
 from wosr_kg.scoring.scores import Scoring, scoring
 from wosr_kg.search.index.snapshot import Snapshot
@@ -31,10 +32,11 @@ class Graph(Searchable):
         self.sources, self.settings = sources, sources.settings
         self._known: CurrentWeights | None = None
         self._indexed: tuple[object, Index] | None = None
+        self._named: tuple[object, Lookup] | None = None
 
     def __exit__(self, *error: object) -> None:
         """A store is open only during a call, so there is only memory to let go of."""
-        self._known = self._indexed = None
+        self._known = self._indexed = self._named = None
 
     def __repr__(self) -> str:
         return f"<Graph of {', '.join(self.sources.names) or 'objects in memory'}>"
@@ -63,12 +65,23 @@ class Graph(Searchable):
                 return self._indexed
             knowledge = KnowledgeBase(dataset)
             knowledge.require_annotations()
-            return dataset.version, Index(
-                Snapshot.of(knowledge), self.settings, self.sources.paths, self.sources
-            )
+            made, names = Snapshot.of(knowledge), self._names_in(knowledge)
+            return dataset.version, Index(made, self.settings, self.sources.paths, self.sources, names)
 
         self._indexed = self.sources.read(snapshot)
         return self._indexed[1]
+
+    @property
+    def names(self) -> Lookup:
+        return self.sources.read(lambda dataset: self._names_in(KnowledgeBase(dataset)))
+
+    def _names_in(self, knowledge: KnowledgeBase) -> Lookup:
+        version = knowledge.dataset.version
+        if not self._named:
+            self._named = version, Lookup.of(knowledge.lexicon, knowledge.prefixes, self.settings.embedding)
+        elif version is None or version != self._named[0]:
+            self._named = version, self._named[1].for_lexicon(knowledge.lexicon, knowledge.prefixes)
+        return self._named[1]
 
     def weigh(
         self, output: str | PathLike[str] | None = None, *, merge: bool = False, write: bool = False

@@ -16,6 +16,7 @@ from wosr_kg.arguments import checking_keywords
 from wosr_kg.concepts.weighted_ontology import weights_of
 from wosr_kg.disk import refuse_overwriting
 from wosr_kg.errors import UsageError, WosrError, choose
+from wosr_kg.names.lookup import Lookup
 from wosr_kg.records import Answer, Lub, Names, Notice, Request, Requests, Results, Top, listed
 from wosr_kg.scoring.arrays import Floats, Ids
 from wosr_kg.scoring.scores import Scoring, scoring
@@ -47,11 +48,15 @@ class Index(Searchable):
         settings: Settings,
         paths: Sequence[Path] = (),
         sources: "Sources | None" = None,
+        names: Lookup | None = None,
     ) -> None:
         self.snapshot, self.paths, self._sources = snapshot, paths, sources
         self.settings = replace(settings, update_url="")  # it may hold a secret, and an index never writes
         self.prefixes = Prefixes(settings.prefix, snapshot.about["prefixes"])
-        self.numbers = Numbering(snapshot, self.prefixes)
+        self._names = names or Lookup.of(
+            snapshot.lexicon, self.prefixes, settings.embedding, snapshot.vectors
+        )
+        self.numbers = Numbering(snapshot, self._names)
         self.ranker = Ranker(snapshot)
         self.concepts: Sequence[str] = snapshot.lexicon.iris
         self.resources: Sequence[str] = snapshot.resources.iris
@@ -64,7 +69,7 @@ class Index(Searchable):
 
     def __reduce__(self) -> tuple[type["Index"], tuple[object, ...]]:
         """So that it can be sent to another process."""
-        return Index, (self.snapshot, self.settings, self.paths)
+        return Index, (self.snapshot_to_keep(), self.settings, self.paths)
 
     def __repr__(self) -> str:
         return f"<Index of {len(self.resources):,} resources, as of {self.as_of}>"
@@ -76,8 +81,17 @@ class Index(Searchable):
     def save(self, path: str | PathLike[str]) -> None:
         """Write a `.wosr` file, atomically. Raises `OutputError`."""
         refuse_overwriting(Path(path), self.paths)
+        snapshot = self.snapshot_to_keep()
         with progress.step(f"Writing {Path(path).name}"):
-            file.save(self.snapshot, Path(path))
+            file.save(snapshot, Path(path))
+
+    @property
+    def names(self) -> Lookup:
+        return self._names
+
+    def snapshot_to_keep(self) -> Snapshot:
+        """With the vectors of the embedding model, which are otherwise made only when a name needs them."""
+        return replace(self.snapshot, vectors=self._names.vectors)
 
     def reweighed(self, weights: str) -> "Index":
         """The same concepts and annotations under another weighting."""
@@ -92,6 +106,7 @@ class Index(Searchable):
             replace(self.settings, weights=weights),
             self.paths,
             self._sources,
+            self._names,
         )
 
     @checking_keywords
@@ -216,7 +231,7 @@ class Index(Searchable):
         from wosr_kg.search.index.second_collection import collection_in
 
         snapshot, opened = collection_in(sources, self.snapshot, self.settings)
-        return Index(snapshot, self.settings, sources=opened)
+        return Index(snapshot, self.settings, sources=opened, names=self._names)
 
     def _search(self, request: Request) -> Results:
         resolved = self.resolve(request)

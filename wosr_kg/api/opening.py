@@ -10,6 +10,7 @@ from wosr_kg.api.index import Index
 from wosr_kg.arguments import checking_keywords
 from wosr_kg.concepts.statements import WeightOptions
 from wosr_kg.errors import UsageError
+from wosr_kg.names.embedding import EmbeddingModel
 from wosr_kg.search.index import file
 from wosr_kg.settings import Settings
 from wosr_kg.store.prefixes import Prefixes
@@ -83,6 +84,8 @@ def open(
     settings.scoring()  # a misspelt name should fail before a long read
     if not sources:
         raise UsageError("name at least one source, such as -s example:clothing")
+    if settings.embedding:
+        EmbeddingModel(settings.embedding).folder()  # as must a model that cannot be had
     saved = file.saved_among(sources)
     if not saved:
         from wosr_kg.api.graph import Graph

@@ -4,13 +4,17 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Self
 
-from wosr_kg.arguments import Importance, Names, checking_keywords
-from wosr_kg.records import Lub, Request, Results, Top
+from wosr_kg.arguments import Importance, Names, checking_keywords, listed
+from wosr_kg.errors import LimitError
+from wosr_kg.names.lookup import Lookup, Related
+from wosr_kg.records import DEFAULT_TOP, MAX_NAME_LENGTH, Candidate, Cut, Lub, Request, Results, Top
 from wosr_kg.scoring.scores import Scoring, scoring
 from wosr_kg.settings import Settings
 
 if TYPE_CHECKING:
     from wosr_kg.api.index import Index
+
+MAX_CANDIDATES = 1000
 
 
 class Searchable(ABC):
@@ -96,6 +100,38 @@ class Searchable(ABC):
         """
         a, b = Request.of([first, second]).concepts
         return self._lub(a, b, scoring(measure=measure or self.settings.measure))
+
+    def lookup(
+        self, name: Names, *, top: int = DEFAULT_TOP, related: Related | None = None
+    ) -> list[Candidate]:
+        """Find the concepts that a name may mean. The sources need no annotations.
+
+        Args:
+            name: Any words, in any language that the vocabulary has. Several names are answered in turn.
+            top: The most candidates to give for a name, up to 1,000.
+            related: Evidence from a corpus. It takes the name, and gives for each concept that the corpus
+                relates it to an IRI, the chance that it is the one meant, and the reason.
+
+        Returns:
+            The likeliest first. A score is the chance that the candidate is the concept meant.
+
+        Raises:
+            UsageError: An argument cannot be right.
+            LimitError: The name is too long, or `top` too large.
+            SourceError: The embedding model cannot be had.
+        """
+        names = listed(name, "the names to look up")
+        if max(map(len, names), default=0) > MAX_NAME_LENGTH:
+            raise LimitError(f"a name may be at most {MAX_NAME_LENGTH:,} characters long")
+        if not 0 < (Cut.of(top).top or 0) <= MAX_CANDIDATES:
+            raise LimitError(f"lookup gives at most {MAX_CANDIDATES:,} candidates for a name, not {top}")
+        lookup = self.names
+        return [found for each in names for found in lookup.candidates(each, top, related)]
+
+    @property
+    @abstractmethod
+    def names(self) -> Lookup:
+        """The look-up of the concepts as they are now."""
 
     @abstractmethod
     def _search(self, request: Request) -> Results: ...

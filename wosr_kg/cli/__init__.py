@@ -24,6 +24,7 @@ app = typer.Typer(
 for command in (
     search.search,
     search.lub,
+    search.lookup,
     match.match,
     evaluate.evaluate,
     administration.check,

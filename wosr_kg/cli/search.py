@@ -1,4 +1,4 @@
-"""`wosr search` and `wosr lub`."""
+"""`wosr search`, `wosr lub` and `wosr lookup`."""
 
 import sys
 from typing import Annotated, Literal
@@ -10,7 +10,7 @@ from wosr_kg.cli.display import tell
 from wosr_kg.cli.options import CUT, MEASURE, REQUEST, SCORING, SOURCES, CommandOptions, Explain, taking
 from wosr_kg.cli.terms.corpus_options import ModelFile, finding
 from wosr_kg.errors import UsageError
-from wosr_kg.output.formats import lub_as, results_as
+from wosr_kg.output.formats import candidates_as, lub_as, results_as
 
 Format = Annotated[
     Literal["table", "json", "tsv", "csv", "rdf"], typer.Option("--format", help="rdf is Turtle.")
@@ -54,3 +54,15 @@ def lub(
     found = options.open().lub(first, second)
     tell(found.notices)
     sys.stdout.write(lub_as(form, found))
+
+
+@taking(SOURCES)
+def lookup(
+    options: CommandOptions,
+    names: Annotated[list[str], typer.Argument(metavar="NAME...", help="Any words.", show_default=False)],
+    count: Annotated[int, typer.Option("--top", metavar="N", help="How many concepts for each name.")] = 10,
+    form: Annotated[Literal["table", "json", "tsv", "csv"], typer.Option("--format")] = "table",
+) -> None:
+    """Show the concepts that each name may mean, with the chance that each is the one meant."""
+    found = options.open().lookup(names, top=count)
+    sys.stdout.write(candidates_as(form, found))

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import chain, repeat
+from typing import Protocol
 
-from wosr_kg.annotations.table import Table
 from wosr_kg.concepts.rules import Meaning
 from wosr_kg.iris import local_name
 from wosr_kg.reachability import grouped
@@ -18,6 +18,8 @@ SYNONYMS = (
     *(namespace + name for namespace in (SKOS, SKOSXL) for name in ("altLabel", "hiddenLabel")),
     *(f"{OBO_IN_OWL}has{scope}Synonym" for scope in ("Exact", "Narrow", "Broad", "Related", "")),
 )
+NOTATION = SKOS + "notation"  # a code, or the path "A > B > C" of a taxonomy's concept
+NAMING = (*PREFERRED, *SYNONYMS, NOTATION)
 # These name resources only, in this order, after the preferred labels.
 _TITLES = (
     DCTERMS + "title",
@@ -28,10 +30,10 @@ _TITLES = (
 )
 IDENTIFIER = WOSR + "identifier"  # what a minted resource was in its table
 _SHOWN = {link: place for place, link in enumerate((*PREFERRED, *_TITLES))}
-_ALL = (*_SHOWN, *SYNONYMS, IDENTIFIER)
+ALL_PROPERTIES = (*_SHOWN, *SYNONYMS, NOTATION, IDENTIFIER)
 
 
-def label_queries(sieve: str | None = None, links: Sequence[str] = _ALL) -> list[Query]:
+def label_queries(sieve: str | None = None, links: Sequence[str] = ALL_PROPERTIES) -> list[Query]:
     by_query = grouped(("labels-xl" if link.startswith(SKOSXL) else "labels", link) for link in links)
     return [
         sparql.sieved(sparql.query(name), sieve).bind(property=sparql.column(own))
@@ -39,11 +41,25 @@ def label_queries(sieve: str | None = None, links: Sequence[str] = _ALL) -> list
     ]
 
 
+def labels_query(links: Sequence[str] = (*_SHOWN, IDENTIFIER)) -> Query:
+    """For the labels of subjects that are still to be bound. By default, those that are shown."""
+    return sparql.query("labels-of").bind({"rdfs:label": sparql.listed(links)})
+
+
+class NamedResources(Protocol):
+    """What a table of annotations says of its resources, by their IRIs."""
+
+    @property
+    def written(self) -> Mapping[str, str]: ...
+    @property
+    def labels(self) -> Mapping[str, str]: ...
+
+
 class Labels:
     """Rows of subject, property, text and language, from one of the label queries."""
 
     def __init__(self, rows: Iterable[Row], languages: Sequence[str]) -> None:
-        self._languages = [language.lower() for language in languages]
+        self._languages = [tag for language in languages for tag in _fallbacks(language)]
         self._places: dict[str, int] = {}
         self._names: list[Row] = []
         self._written: dict[str, str] = {}
@@ -62,12 +78,10 @@ class Labels:
 
     @classmethod
     def everything(cls, dataset: Dataset) -> "Labels":
-        return cls.like(dataset, None, _ALL)
+        return cls.like(dataset, None, ALL_PROPERTIES)
 
     @classmethod
-    def like(
-        cls, dataset: Dataset, sieve: str | None, links: Sequence[str] = (*PREFERRED, *SYNONYMS)
-    ) -> "Labels":
+    def like(cls, dataset: Dataset, sieve: str | None, links: Sequence[str] = NAMING) -> "Labels":
         """Those that a regular expression finds something in."""
         return cls(
             chain.from_iterable(map(dataset.select, label_queries(sieve, links))), dataset.settings.language
@@ -75,14 +89,17 @@ class Labels:
 
     @classmethod
     def of(cls, dataset: Dataset, subjects: Iterable[str]) -> "Labels":
-        asked = sparql.query("labels-of").bind({"rdfs:label": sparql.listed((*_SHOWN, IDENTIFIER))})
-        return cls(select_for(dataset.select, asked, "subject", subjects), dataset.settings.language)
+        return cls(select_for(dataset.select, labels_query(), "subject", subjects), dataset.settings.language)
 
     def names(self) -> Iterator[tuple[str, str, str]]:
         """Each subject and text that can name a concept, and the property between them."""
-        for subject, link, text, language in self._names:
-            if not self._languages or self._place(language) <= len(self._languages):
-                yield subject, text, link
+        return ((subject, text, link) for subject, link, text, _ in self.rows())
+
+    def rows(self) -> Sequence[Row]:
+        """The rows that can name a concept: those in a language that was asked for, or in none."""
+        if not self._languages:
+            return self._names
+        return [row for row in self._names if self._place(row[3]) <= 2 * len(self._languages)]
 
     def of_concepts(self, concepts: Iterable[str], meanings: Mapping[str, Meaning]) -> list[str]:
         """A concept's own label, else that of its first member with one, else its local name."""
@@ -92,7 +109,9 @@ class Labels:
         }
         return [self._shown.get(iri) or borrowed.get(iri) or local_name(iri) for iri in concepts]
 
-    def of_resources(self, iris: Sequence[str], tables: Sequence[Table]) -> tuple[list[str], list[str]]:
+    def of_resources(
+        self, iris: Sequence[str], tables: Sequence[NamedResources]
+    ) -> tuple[list[str], list[str]]:
         """How each resource was written if its IRI was minted, and its label; "" where there is none."""
         written, shown = dict(self._written), dict(self._shown)
         for table in reversed(tables):
@@ -101,10 +120,20 @@ class Labels:
         return list(map(written.get, iris, repeat(""))), list(map(shown.get, iris, repeat("")))
 
     def _place(self, language: str) -> int:
-        """The languages asked for, in order; then no language; then English; then any."""
+        """The languages asked for, in order, each before its variants; then none; then English; then any."""
         if language not in self._places:
             wanted = [*self._languages, "", "en"] if self._languages else ["en", ""]
             tag = language.lower()
-            fits = (place for place, want in enumerate(wanted) if tag == want or tag.startswith(want + "-"))
-            self._places[language] = next(fits, len(wanted))
+            fits = (
+                2 * place + (tag != want)
+                for place, want in enumerate(wanted)
+                if tag == want or tag.startswith(want + "-")
+            )
+            self._places[language] = next(fits, 2 * len(wanted))
         return self._places[language]
+
+
+def _fallbacks(language: str) -> list[str]:
+    """A tag and each shorter one, as in the look-up of RFC 4647: en-us, then en."""
+    subtags = language.lower().replace("_", "-").split("-")
+    return ["-".join(subtags[:count]) for count in range(len(subtags), 0, -1)]

@@ -1,7 +1,7 @@
-"""From a name to its concept: by IRI or CURIE, preferred label, local name, then synonym."""
+"""The table of every IRI, label, synonym and code that stands for a concept, searched by exact name."""
 
+import pickle
 import re
-import unicodedata
 from bisect import bisect_left
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -11,26 +11,21 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wosr_kg.concepts.rules import Meaning
-from wosr_kg.errors import AmbiguousConceptError, UnknownConceptError
 from wosr_kg.iris import local_name
-from wosr_kg.names.labels import PREFERRED, Labels
+from wosr_kg.names.labels import NOTATION, PREFERRED, Labels
 from wosr_kg.names.strings import Strings
+from wosr_kg.names.words import ENGLISH
+from wosr_kg.names.words import fold as fold
+from wosr_kg.reachability import grouped
 from wosr_kg.records import Notice
 from wosr_kg.scoring.arrays import Ids, Mask
 from wosr_kg.store.prefixes import Prefixes
 from wosr_kg.vocabulary import META_NAMESPACES, RDFS
 
 # The tiers, after IRIs. A thesaurus may give a heading the rdfs:label that is a descriptor's skos:prefLabel.
-SKOS_LABEL, LABEL, LOCAL_NAME, SYNONYM, BUILT_IN = range(5)
+SKOS_LABEL, LABEL, LOCAL_NAME, SYNONYM, BUILT_IN, CODE = range(6)
 WORDED = (SKOS_LABEL, LABEL, SYNONYM)
-_TIERS = dict.fromkeys(PREFERRED, SKOS_LABEL) | {RDFS + "label": LABEL}
-
-
-def fold(name: str) -> str:
-    """The same text for every letter case, spacing and Unicode form of a name."""
-    if not name.isascii():
-        name = unicodedata.normalize("NFKC", unicodedata.normalize("NFKC", name).casefold())
-    return " ".join(name.lower().split())
+_TIERS = dict.fromkeys(PREFERRED, SKOS_LABEL) | {RDFS + "label": LABEL, NOTATION: CODE}
 
 
 def sieve(names: Iterable[str], prefixes: Prefixes) -> str:
@@ -58,6 +53,7 @@ class Lexicon:
     name_hash: NDArray[np.uint32]  # of the folded name, ascending
     name_member: Ids
     name_tier: NDArray[np.uint8]
+    name_language: NDArray[np.bytes_] | None = None  # the start of its tag; indexes of 0.1.0 lack it
 
     @classmethod
     def of(cls, meanings: Mapping[str, Meaning], labels: Labels) -> "Lexicon":
@@ -66,11 +62,14 @@ class Lexicon:
         members = sorted(meanings)
         member = {iri: number for number, iri in enumerate(members)}
         labelled = [
-            row for row in labels.names() if row[0] in member and not row[0].startswith(META_NAMESPACES)
+            row for row in labels.rows() if row[0] in member and not row[0].startswith(META_NAMESPACES)
         ]
-        names = [*(text for _, text, _ in labelled), *map(local_name, members)]
-        name_member = [*(member[iri] for iri, _, _ in labelled), *range(len(members))]
-        name_tier = [_TIERS.get(link, SYNONYM) for _, _, link in labelled]
+        subjects, links, texts, tags = zip(*labelled, strict=True) if labelled else [()] * 4
+        names = [*texts, *map(local_name, members)]
+        name_member = [*map(member.__getitem__, subjects), *range(len(members))]
+        languages = {tag: tag.lower().partition("-")[0].encode() for tag in set(tags)}
+        name_language = [*map(languages.__getitem__, tags), *[b""] * len(members)]
+        name_tier = [_TIERS.get(link, SYNONYM) for link in links]
         name_tier += [BUILT_IN if iri.startswith(META_NAMESPACES) else LOCAL_NAME for iri in members]
         hashes = np.fromiter(map(_hash, map(fold, names)), np.uint32, len(names))
         order = np.argsort(hashes, kind="stable")
@@ -84,7 +83,12 @@ class Lexicon:
             name_hash=hashes[order],
             name_member=np.array(name_member, np.int32)[order],
             name_tier=np.array(name_tier, np.uint8)[order],
+            name_language=np.array(name_language, "S3")[order],
         )
+
+    def has_names_of(self, other: "Lexicon") -> bool:
+        """Whether the two are the same in every part."""
+        return pickle.dumps(self) == pickle.dumps(other)
 
     def meanings(self) -> dict[str, Meaning]:
         """What it was made from."""
@@ -100,51 +104,65 @@ class Lexicon:
         """The members in the first tier that has any: one for each concept, and live ones by choice."""
         name = name.strip()
         found = self._by_iri(spellings(name, prefixes)) if ":" in name else []
-        if not found and (entries := self._entries(name)):
-            tier = min(self.name_tier[entry] for entry in entries)
-            found = [int(self.name_member[entry]) for entry in entries if self.name_tier[entry] == tier]
-        if len(found) > 1:
-            found = [member for member in found if not self.member_retired[member]] or found
-            found = list({self.member_concept[member]: member for member in found}.values())
-        return found
+        return self._distinct(found) or self.members_named(self._entries(name) or self._by_path(name))
+
+    def members_named(self, entries: Sequence[int]) -> list[int]:
+        """As `matches`, among these entries."""
+        if len(entries) < 2:
+            return [self.name_member.data[entry] for entry in entries]
+        tiers = grouped((self.name_tier.data[entry], self.name_member.data[entry]) for entry in entries)
+        found = tiers[min(tiers)]
+        # A root's label is also its whole path, and so tells it from its namesakes further down.
+        return self._distinct([member for member in found if member in tiers.get(CODE, ())] or found)
+
+    def worded(self) -> Ids:
+        """The entries that are words and not codes: labels, synonyms, and local names that stand in."""
+        concepts = self.member_concept[self.name_member]
+        labelled = np.zeros(len(self.members), np.bool_)
+        labelled[self.name_member[self.name_tier <= LABEL]] = True
+        is_worded = np.isin(self.name_tier, WORDED)
+        for entry in np.flatnonzero(self.name_tier == LOCAL_NAME).tolist():
+            is_worded[entry] = not labelled[self.name_member[entry]] or self.names[entry].isalpha()
+        return np.flatnonzero(is_worded & (concepts >= 0)).astype(np.int32)
+
+    def languages(self, entries: Ids) -> list[str]:
+        """Of these names. One that states none is taken for English."""
+        if self.name_language is None:
+            return [ENGLISH] * len(entries)
+        return [tag.decode() or ENGLISH for tag in self.name_language[entries].tolist()]
+
+    def codes(self, member: int) -> list[str]:
+        entries = np.flatnonzero((self.name_member == member) & (self.name_tier == CODE))
+        return sorted(self.names.take(entries.tolist()))
 
     def has_label(self, name: str) -> bool:
         return any(self.name_tier[entry] <= LABEL for entry in self._entries(name))
 
     def resolve(self, name: str, prefixes: Prefixes, kind: str = "concept") -> tuple[int, list[Notice]]:
         """The concept that `name` stands for. Raises `UnknownConceptError` or `AmbiguousConceptError`."""
-        found = self.matches(name, prefixes)
-        if not found:
-            nearest = self.nearest(name)
-            hint = f"; nearest: {', '.join(nearest)}" if nearest else ""
-            parts = re.split("[,;]", name)
-            if len(parts) > 1 and all(self.matches(part, prefixes) for part in parts):
-                hint = "; that is several, so give them apart, or in a table put | between them"
-            raise UnknownConceptError(f"unknown {kind} {name!r}{hint}", name, nearest)
-        if len(found) > 1:
-            iris = sorted(self.members.take(found))
-            listed = ", ".join(iris[:10]) + (f" and {len(iris) - 10} more" if len(iris) > 10 else "")
-            raise AmbiguousConceptError(
-                f"{name!r} names {len(iris)} of these; choose one by IRI: {listed}", name, iris
-            )
-        concept = self.member_concept.data[found[0]]
-        if concept < 0:
-            raise UnknownConceptError(f"{name!r} is deprecated, and has no single replacement", name)
-        if self.member_retired.data[found[0]]:
-            case = f"{name} → {self.iris[concept]}"
-            return concept, Notice.about("deprecated-concept", "a deprecated concept was replaced", [case])
-        return concept, []
+        from wosr_kg.names.label_to_concept import concept_named
+        from wosr_kg.names.lookup import Lookup
 
-    def nearest(self, name: str, count: int = 5) -> list[str]:
-        """The labels of the concepts whose names are spelt most like `name`."""
-        from rapidfuzz import fuzz, process
+        return concept_named(name, Lookup(self, prefixes), kind, exact=kind != "concept")
 
-        key = fold(local_name(name) if "://" in name else name)[:200].encode(errors="replace").decode()
-        close = process.extract(
-            key, list(self.names), scorer=fuzz.ratio, processor=str.casefold, limit=8 * count, score_cutoff=50
-        )
-        concepts = (self.member_concept[self.name_member[entry]] for _, _, entry in close)
-        return list(dict.fromkeys(self.labels[concept] for concept in concepts if concept >= 0))[:count]
+    def nearest(self, name: str) -> list[str]:
+        from wosr_kg.names.lookup import Lookup
+
+        return [self.labels[guess.concept] for guess in Lookup(self, Prefixes({})).nearest(name)]
+
+    def _distinct(self, members: list[int]) -> list[int]:
+        if len(members) < 2:
+            return members
+        live = [member for member in members if not self.member_retired[member]] or members
+        return list({self.member_concept[member]: member for member in live}.values())
+
+    def _by_path(self, name: str) -> list[int]:
+        """The entries of "A>B", or of a taxonomy's whole line "7 - A > B"."""
+        line = " > ".join(name.split(">"))
+        code, _, path = line.partition(" - ")
+        coded = {self.name_member[entry] for entry in self._entries(code)}
+        entries = self._entries(line) or [at for at in self._entries(path) if self.name_member[at] in coded]
+        return [entry for entry in entries if self.name_tier[entry] == CODE]
 
     def _hashed(self, key: str) -> range:
         hashes, wanted = self.name_hash.data, _hash(key)

@@ -6,9 +6,10 @@ from collections.abc import Iterable, Iterator
 from urllib.parse import quote
 
 from wosr_kg.output import tables
-from wosr_kg.records import Answer, Lub, Results
+from wosr_kg.records import Answer, Candidate, Lub, Results
 
 SEPARATORS = {"tsv": "\t", "csv": ","}
+_READABLE_CANDIDATE = ["name", "rank", "score", "label", "concept"]
 
 
 def as_json(value: object) -> str:
@@ -40,6 +41,20 @@ def lub_as(form: str, lub: Lub) -> str:
         return as_json(lub.to_dict())
     values = (lub.lub, lub.label, f"{lub.weight:.4g}", f"{lub.similarity:.4f}")
     return "\n".join(tables.aligned(list(zip(header, values, strict=True)))) + "\n"
+
+
+def candidates_as(form: str, candidates: Iterable[Candidate]) -> str:
+    """`form` is table, json, tsv or csv."""
+    rows = [candidate.to_dict() for candidate in candidates]
+    if form == "json":
+        return as_json({"results": rows})
+    if form == "table" and not rows:
+        return "No concept has a name like that.\n"
+    header = ["name", "rank", "concept", "label", "score"] if form in SEPARATORS else _READABLE_CANDIDATE
+    table = [header, *([row[column] for column in header] for row in rows)]
+    if form in SEPARATORS:
+        return tables.delimited(table, SEPARATORS[form])
+    return "\n".join(tables.aligned(table)) + "\n"
 
 
 def answers_as(

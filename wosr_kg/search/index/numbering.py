@@ -7,19 +7,21 @@ from functools import cached_property, lru_cache, partial
 from wosr_kg.arguments import listed
 from wosr_kg.errors import UnknownResourceError
 from wosr_kg.iris import local_name
-from wosr_kg.names.lexicon import fold
+from wosr_kg.names.label_to_concept import concept_named
+from wosr_kg.names.lookup import Lookup
+from wosr_kg.names.words import fold
 from wosr_kg.reachability import grouped
 from wosr_kg.records import Notice
 from wosr_kg.search.index.snapshot import Snapshot
-from wosr_kg.store.prefixes import Prefixes
 
 
 class Numbering:
     """The `Naming` of an index."""
 
-    def __init__(self, snapshot: Snapshot, prefixes: Prefixes) -> None:
-        self._snapshot, self._prefixes = snapshot, prefixes
-        self._concept = lru_cache(1 << 16)(partial(snapshot.lexicon.resolve, prefixes=prefixes))
+    def __init__(self, snapshot: Snapshot, names: Lookup) -> None:
+        self._snapshot, self._prefixes = snapshot, names.prefixes
+        self._type_names = Lookup(snapshot.types.lexicon, names.prefixes)
+        self._concept = lru_cache(1 << 16)(partial(concept_named, lookup=names))
         self._resources = lru_cache(8)(self._find_resources)
         self.label = lru_cache(1 << 14)(snapshot.lexicon.label)  # the same few bounds explain most hits
 
@@ -36,9 +38,7 @@ class Numbering:
         return numbers
 
     def types(self, names: Iterable[str]) -> list[int]:
-        return [
-            self._snapshot.types.lexicon.resolve(name, self._prefixes, "resource type")[0] for name in names
-        ]
+        return [concept_named(name, self._type_names, "resource type", exact=True)[0] for name in names]
 
     def resource(self, name: str) -> int:
         """By IRI or as its table wrote it; else by label or local name. Raises `UnknownResourceError`."""

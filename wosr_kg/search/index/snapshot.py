@@ -10,6 +10,7 @@ from wosr_kg import progress
 from wosr_kg.annotations.pairs import Pairs
 from wosr_kg.concepts.rules import Meaning
 from wosr_kg.concepts.statements import EQUIVALENT, SUBCLASS
+from wosr_kg.names.embedding import NameVectors
 from wosr_kg.names.lexicon import Lexicon
 from wosr_kg.names.strings import Strings
 from wosr_kg.reachability import closure, grouped
@@ -49,6 +50,7 @@ class Snapshot:
     resources: Resources
     types: Types
     about: Mapping[str, Any]  # plain JSON
+    vectors: NameVectors | None = None
 
     @classmethod
     def of(cls, knowledge: KnowledgeBase) -> "Snapshot":
