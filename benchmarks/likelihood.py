@@ -21,8 +21,8 @@ from wosr_kg.evaluation.cases import Case, Cases
 from wosr_kg.evaluation.comparison import grouped
 from wosr_kg.evaluation.judgements import ratings_in
 from wosr_kg.scoring.arrays import Floats
-from wosr_kg.scoring.likelihood import LikelihoodMatcher, Parameters
-from wosr_kg.search.index.ranking import Found
+from wosr_kg.scoring.scores.likelihood import LikelihoodMatcher, Parameters
+from wosr_kg.search.index.ranking import Found, query_of
 
 LADDERS = {  # a fit starts from the middle of each
     "trust": (30.0, 100.0, 300.0, 1000.0, 3000.0),
@@ -65,9 +65,8 @@ class Patients:
         snapshot = self._snapshot
         matcher = LikelihoodMatcher(snapshot.hierarchy, snapshot.weights, snapshot.collection, parameters)
         for case in self.cases:
-            informed = matcher.given(np.array(case.job.absent, np.int32))
-            request = np.array(sorted(case.job.concepts), np.int32), case.job.scoring
-            yield case, informed.scores(*request, case.resources)[0], informed.top(*request, top, 0.0)
+            query = query_of(case.job)
+            yield case, matcher.scores(query, case.resources)[0], matcher.top(query, top, 0.0)
 
     def _margins(self, parameters: Parameters) -> Floats:
         """By how much each patient's best wrong diseases beat the right one. Long requests are surer."""

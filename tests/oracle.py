@@ -90,9 +90,14 @@ class Oracle:
         return 1.0 if a == b else 2 * shared / own if own else 0.0
 
     def score(self, request, vector, score="semsim", measure="lin", divisor="request"):
-        request = {self.same[iri] for iri in request}
-        m, n, shared = len(request), len(vector), len(request & vector)
-        matrix = [[self.similarity(a, b, measure) for b in vector] for a in request]
+        """`request` may map its concepts to their importance."""
+        stated = request if isinstance(request, dict) else dict.fromkeys(request, 1)
+        importance = {self.same[iri]: value for iri, value in stated.items()}
+        request = set(importance)
+        if score == "simgic":
+            return self.simgic(request, vector)
+        m, n, shared = sum(importance.values()), len(vector), len(request & vector)
+        matrix = [[importance[a] * self.similarity(a, b, measure) for b in vector] for a in request]
         forward, backward = sum(map(max, matrix)) / m, sum(map(max, zip(*matrix, strict=True))) / n
         if score == "semsim":
             sizes = {"request": m, "larger": max(m, n), "smaller": min(m, n), "mean": (m + n) / 2}
@@ -105,6 +110,11 @@ class Oracle:
             "salton": shared / (m * n),
             "cosine": shared / math.sqrt(m * n),
         }[score]
+
+    def simgic(self, first, second):
+        a, b = (set().union(*(self.above[iri] for iri in concepts)) for concepts in (first, second))
+        either = sum(map(self.information, a | b))
+        return sum(map(self.information, a & b)) / either if either else 0.0
 
     def search(self, request, top=None, threshold=0, require=(), without=(), **scoring):
         def reaches(vector, concept):

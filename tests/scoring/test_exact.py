@@ -1,12 +1,15 @@
 """Every scoring and weighting against the oracle, in scores and in order."""
 
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from itertools import product
 
 import numpy as np
 import pytest
 
 import wosr_kg
 from tests.oracle import World, ranking
+from wosr_kg.scoring.scores import SCORES, scoring
 
 WEIGHTS = ["uniform", "annotation-frequency", "concept-frequency", "intrinsic"]
 MEASURES = ["lin", "resnik", "jiang-conrath"]
@@ -17,7 +20,7 @@ SCORINGS = [
         for d in ["request", "larger", "smaller", "mean", "geometric"]
     ),
     *({"score": s, "measure": m} for s in ["best-match", "symmetric-best-match"] for m in MEASURES),
-    *({"score": s} for s in ["jaccard", "dice", "salton", "cosine"]),
+    *({"score": s} for s in ["simgic", "jaccard", "dice", "salton", "cosine"]),
 ]
 
 
@@ -50,8 +53,8 @@ def test_every_scoring_has_an_exact_top_k(seed, tmp_path):
         opened(world, tmp_path).index().reweighed(WEIGHTS[seed % 4]),
         world.oracle(WEIGHTS[seed % 4]),
     )
-    for scoring in SCORINGS:
-        request, options = world.sample(5), scoring | random_cut(world)
+    for chosen in SCORINGS:
+        request, options = world.sample(5), chosen | random_cut(world)
         assert ranking(index.search(request, **options)) == oracle.search(request, **options), options
 
 
@@ -59,9 +62,9 @@ def test_every_scoring_has_an_exact_top_k(seed, tmp_path):
 def test_long_requests_against_many_resources(seed, tmp_path):
     world = World(seed, concepts=70, resources=300, longest=3)
     graph, oracle = opened(world, tmp_path), world.oracle()
-    for scoring in [{}, *world.random.sample(SCORINGS, 3)]:
+    for chosen in [{}, *world.random.sample(SCORINGS, 3)]:
         request = world.random.sample(world.classes, world.random.choice([16, 17, 40]))
-        assert ranking(graph.search(request, top=7, **scoring)) == oracle.search(request, top=7, **scoring)
+        assert ranking(graph.search(request, top=7, **chosen)) == oracle.search(request, top=7, **chosen)
 
 
 @pytest.mark.parametrize("seed", range(300, 306))
@@ -101,13 +104,13 @@ def test_matrices(seed, tmp_path):
     for measure in MEASURES:
         expected = [[oracle.similarity(a, b, measure) for b in concepts] for a in concepts]
         np.testing.assert_allclose(index.concept_similarities(concepts, measure=measure), expected, atol=1e-9)
-    for scoring in [{}, *world.random.sample(SCORINGS, 4)]:
+    for chosen in [{}, *world.random.sample(SCORINGS, 4)]:
         expected = np.array(
-            [[oracle.score(oracle.vectors[a], oracle.vectors[b], **scoring) for b in names] for a in names]
+            [[oracle.score(oracle.vectors[a], oracle.vectors[b], **chosen) for b in names] for a in names]
         )
-        np.testing.assert_allclose(index.resource_similarities(names, **scoring), expected, atol=2e-9)
+        np.testing.assert_allclose(index.resource_similarities(names, **chosen), expected, atol=2e-9)
         np.testing.assert_allclose(
-            index.resource_similarities(names[:3], names, **scoring), expected[:3], atol=2e-9
+            index.resource_similarities(names[:3], names, **chosen), expected[:3], atol=2e-9
         )
 
 
@@ -133,6 +136,74 @@ def test_like_and_all_pairs_leave_the_resource_itself_out(seed, tmp_path):
     for answer in answers:
         others = [hit for hit in oracle.search(oracle.vectors[answer.request]) if hit[0] != answer.request]
         assert ranking(answer.results) == ranking(index.search(like=answer.request, top=3)) == others[:3]
+
+
+def with_importance(world, oracle, longest):
+    concepts = {oracle.same[iri]: None for iri in world.sample(longest)}
+    return {iri: world.random.choice([0.001, 0.5, 1, 2, 3.7, 40]) for iri in concepts}
+
+
+@pytest.mark.parametrize("seed", range(900, 924))
+def test_importance_has_an_exact_top_k_that_its_matches_add_up_to(seed, tmp_path):
+    world = World(seed) if seed % 6 else World(seed, concepts=70, resources=200, longest=3)
+    index, oracle = opened(world, tmp_path).index(), world.oracle()
+    for score, measure in product(["semsim", "best-match"], MEASURES):
+        request = with_importance(world, oracle, 6 if seed % 6 else 40)
+        options = {"score": score, "measure": measure} | random_cut(world)
+        results = index.search(request, **options)
+        assert ranking(results) == oracle.search(request, **options), options
+        for hit in results[:5]:
+            assert [match.requested for match in hit.matches] == list(request)
+            total = sum(request[match.requested] * match.similarity for match in hit.matches)
+            assert total / sum(request.values()) == pytest.approx(hit.score, abs=1e-8)
+
+
+@pytest.mark.parametrize("options", [{"divisor": "mean"}, *({"score": name} for name in SCORES)])
+def test_a_score_with_no_use_for_importance_refuses_it(options):
+    search = partial(wosr_kg.open("example:clothing").index().search, **options)
+    if options.get("score") in ("semsim", "best-match"):
+        assert search({"Cotton": 1e308, "Jacket": 1.7e308}) != search(["Cotton", "Jacket"])
+    else:
+        with pytest.raises(wosr_kg.UsageError, match="no use for importance"):
+            search({"Cotton": 2, "Jacket": 1})
+
+
+@pytest.mark.parametrize("seed", range(1000, 1004))
+def test_simgic_with_many_upper_bounds_is_explained_by_parts_that_add_up(seed, tmp_path):
+    world = World(seed, concepts=150, longest=20)
+    index, oracle = opened(world, tmp_path).index(), world.oracle()
+    request = world.random.sample(world.classes, 60)
+    results = index.search(request, score="simgic", top="all")
+    assert ranking(results) == oracle.search(request, score="simgic")
+    for hit in results:
+        assert sum(match.similarity for match in hit.matches) == pytest.approx(hit.score, abs=1e-7)
+        assert all(m.lub == oracle.lub(m.requested, m.matched) for m in hit.matches if m.matched)
+
+
+@pytest.mark.parametrize("seed", range(1100, 1104))
+def test_a_set_of_resources_ranks_and_counts_alike_before_and_after_it_is_prepared(seed, tmp_path):
+    world = World(seed, concepts=40, resources=200)
+    index = opened(world, tmp_path).index()
+    among = frozenset(world.random.sample(sorted(world.annotations), [1, 20, 20, 100][seed % 4]))
+    for score in [*SCORES] * 3:
+        request, like = world.sample(5), world.random.choice(sorted(among))
+        everything = ranking(index.search(request, like=like, score=score, top="all"))
+        expected = [hit for hit in everything if hit[0] in among and hit[1] > 0.2]
+        page = index.search(request, like=like, score=score, among=among, top=3, offset=1, threshold=0.2)
+        assert (ranking(page), page.total) == (expected[1:4], len(expected))
+
+
+@pytest.mark.parametrize("seed", range(1200, 1206))
+def test_single_and_listed_pairs_of_concepts(seed, tmp_path):
+    world = World(seed, concepts=25)
+    index, oracle = opened(world, tmp_path, WEIGHTS[seed % 4]).index(), world.oracle(WEIGHTS[seed % 4])
+    matcher, iris = index.ranker.matcher, index.concepts
+    pairs = [world.random.choices(range(len(iris)), k=2) for _ in range(200)]
+    for name in MEASURES:
+        measure = scoring(measure=name).measure
+        expected = pytest.approx([oracle.similarity(iris[a], iris[b], name) for a, b in pairs], abs=1e-9)
+        assert [matcher.similarity(a, b, measure) for a, b in pairs] == expected
+        assert matcher.pair_similarities(*np.array(pairs).T, measure).tolist() == expected
 
 
 def test_threads_share_an_index(tmp_path):

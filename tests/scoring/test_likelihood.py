@@ -9,7 +9,7 @@ import pytest
 import wosr_kg
 from tests.oracle import EX, THING, World, ranking
 from tests.support import LIFE, turtle, wosr, written
-from wosr_kg.scoring.likelihood import Parameters
+from wosr_kg.scoring.scores.likelihood import Parameters
 
 WEIGHTS = ("uniform", "annotation-frequency", "concept-frequency", "intrinsic")
 FITTED = Parameters()

@@ -1,26 +1,33 @@
 """SciPy's solver of the assignment problem."""
 
 import sys
-from collections.abc import Callable
+from contextlib import suppress
+from functools import cache
 from importlib import import_module
 from importlib.machinery import PathFinder
-from importlib.util import module_from_spec
-
-import scipy
+from importlib.util import find_spec, module_from_spec
+from pathlib import Path
+from types import ModuleType
+from typing import Any
 
 from wosr_kg.scoring.arrays import Floats, Offsets
 
 
-def _solver() -> Callable[[Floats, bool], tuple[Offsets, Offsets]]:
-    """It is a module that stands alone, and importing the rest of scipy.optimize would take half a second."""
-    alone = PathFinder.find_spec("scipy.optimize._lsap", [f"{scipy.__path__[0]}/optimize"])
-    if alone is None or alone.loader is None or "scipy.optimize" in sys.modules:
-        module = import_module("scipy.optimize")
-    else:
-        alone.loader.exec_module(module := module_from_spec(alone))
-        sys.modules.pop(alone.name, None)  # a later import of the package is then as any other
-    solver: Callable[[Floats, bool], tuple[Offsets, Offsets]] = module.linear_sum_assignment
-    return solver
+def linear_sum_assignment(matrix: Floats, maximize: bool) -> tuple[Offsets, Offsets]:
+    pairing: tuple[Offsets, Offsets] = _module().linear_sum_assignment(matrix, maximize)
+    return pairing
 
 
-linear_sum_assignment = _solver()  # of a matrix, and whether to maximise
+@cache
+def _module() -> ModuleType:
+    """Importing scipy.optimize takes half a second, and this function's private module stands alone."""
+    if "scipy.optimize" not in sys.modules:
+        with suppress(Exception):  # SciPy has changed, so the public name will do
+            scipy: Any = find_spec("scipy")
+            folder = Path(scipy.origin).with_name("optimize")
+            alone: Any = PathFinder.find_spec("scipy.optimize._lsap", [str(folder)])
+            alone.loader.exec_module(module := module_from_spec(alone))
+            sys.modules.pop(alone.name, None)  # a later import of the package is then as any other
+            if hasattr(module, "linear_sum_assignment"):
+                return module
+    return import_module("scipy.optimize")

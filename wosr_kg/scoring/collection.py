@@ -54,6 +54,25 @@ class Collection(NamedTuple):
         row = self.row[resource]
         return self.concept[self.columns[self.starts[row] : self.starts[row + 1]]]
 
+    def sizes_of(self, rows: Ids) -> Offsets:
+        return self.starts[1:][rows] - self.starts[rows]
+
+    def concepts_in(self, rows: Ids) -> Ids:
+        """The concepts of some rows, end to end."""
+        return self.concept[self.columns[self._entries(rows)]]
+
+    def subset(self, resources: Ids) -> "Collection":
+        """Some of the resources, numbered by their place among `resources`."""
+        rows = self.row[resources]
+        owners = np.repeat(np.arange(len(rows), dtype=np.int32), self.sizes_of(rows))
+        frequency = self.frequency[self._entries(rows)] if len(self.frequency) else None
+        return Collection.of(owners, self.concepts_in(rows), frequency)
+
+    def _entries(self, rows: Ids) -> Offsets:
+        sizes = self.sizes_of(rows)
+        shifts: Offsets = (self.starts[1:][rows] - sizes.cumsum()).repeat(sizes)
+        return shifts + np.arange(len(shifts))
+
 
 def _distinct(major: Ids, minor: Ids, frequency: Frequencies) -> tuple[Ids, Ids, Frequencies]:
     """Sort pairs and drop repeats. A pair is one 64-bit key, sorted in place: there may be 100 million."""

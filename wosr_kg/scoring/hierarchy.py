@@ -27,10 +27,14 @@ class Hierarchy(NamedTuple):
         counts = np.fromiter(map(len, parents), np.int64, len(parents))
         flat = np.fromiter(chain.from_iterable(parents), np.int32)
         children = np.repeat(np.arange(len(parents), dtype=np.int32), counts)
+        return cls(offsets(counts), flat, depths, children, flat).downwards()
+
+    def downwards(self) -> "Hierarchy":
+        """With its edges, of which each child's must be adjacent, in the order that is quickest to pass."""
         # Within a depth, every first parent comes before the others: the pass down then branches predictably.
-        further = np.diff(children, prepend=-1) == 0
-        downwards = np.lexsort((further, depths[children]))
-        return cls(offsets(counts), flat, depths, children[downwards], flat[downwards])
+        further = np.diff(self.edge_child, prepend=-1) == 0
+        order = np.lexsort((self.edge_child, further, self.depth[self.edge_child]))
+        return self._replace(edge_child=self.edge_child[order], edge_parent=self.edge_parent[order])
 
     @property
     def top(self) -> int:

@@ -2,6 +2,8 @@
 
 from typing import NamedTuple
 
+from wosr_kg.scoring.kernels.compiled import helper
+
 
 class Measure(NamedTuple):
     """(base + gain · IC(lub)) / (floor + own · (IC(a) + IC(b)) - relief · IC(lub)).
@@ -28,6 +30,7 @@ MEASURES = {
 IDENTITY = Measure(floor=1.0)
 
 
+@helper
 def similarity(measure: Measure, lub: float, first: float, second: float, same: bool) -> float:
     """From the three ICs. Distinct concepts with no information have a Lin of 0."""
     divisor = measure.floor + measure.own * (first + second) - measure.relief * lub

@@ -2,17 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
-
-import numpy as np
 
 from wosr_kg.records import Match
 from wosr_kg.scoring.arrays import Ids
+from wosr_kg.scoring.matcher import UNPAIRED, Matcher
+from wosr_kg.scoring.query import Query
 from wosr_kg.scoring.scores import Scoring
-
-if TYPE_CHECKING:
-    from wosr_kg.scoring.likelihood import LikelihoodMatcher
-    from wosr_kg.scoring.matcher import Matcher
 
 _AT_ONCE = 64
 
@@ -21,12 +16,13 @@ _AT_ONCE = 64
 class Explainer:
     """Gives the matches of the hit at a place. Most hits are never asked, so it waits until one is."""
 
-    matcher: "Matcher | LikelihoodMatcher"
+    matcher: Matcher
     scoring: Scoring
     request: Sequence[int]  # in the order in which it was asked
     resources: Ids
     iris: Sequence[str]
     importance: Sequence[float] | None = None  # of each concept of `request`
+    absent: Sequence[int] = ()
     _block: tuple[int, list[tuple[Match, ...]]] = (-1, [])
 
     def __deepcopy__(self, memo: object) -> "Explainer":
@@ -40,17 +36,14 @@ class Explainer:
         return block[1][place - start]
 
     def _explain(self, resources: Ids) -> list[tuple[Match, ...]]:
-        asked = {concept: place for place, concept in enumerate(self.request)}
-        explained = self.matcher.explain(np.array(sorted(asked), np.int32), self.scoring, resources)
-        named = {concept for pairs in explained for pair in pairs for concept in pair[:3]}
-        iri = {concept: self.iris[concept] for concept in named if concept is not None}
+        query = Query.of(self.request, self.scoring, self.importance, self.absent)
+        explained = self.matcher.explain(query, resources)
+        distinct = {pair for pairs in explained for pair in pairs}  # hits share most of their matches
+        named = {concept for pair in distinct for concept in pair[:3]} - {UNPAIRED}
+        iri = {concept: self.iris[int(concept)] for concept in named}
         importance = dict(zip(self.request, self.importance or (), strict=False))
-        return [
-            tuple(
-                Match(iri[requested], iri.get(matched), iri.get(lub), similarity, importance.get(requested))  # type: ignore[arg-type]
-                for requested, matched, lub, similarity in sorted(
-                    pairs, key=lambda pair: asked.get(pair[0], len(asked))
-                )
-            )
-            for pairs in explained
-        ]
+        match = {
+            pair: Match(iri[pair[0]], iri.get(pair[1]), iri.get(pair[2]), pair[3], importance.get(pair[0]))
+            for pair in distinct
+        }
+        return [tuple(map(match.__getitem__, pairs)) for pairs in explained]

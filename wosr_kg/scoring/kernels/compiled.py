@@ -1,72 +1,81 @@
-"""How hot loops are compiled."""
+"""How hot loops are run: as the plain Python that they are while inputs are tiny, and else compiled.
+
+Loading Numba takes half a second and a first compilation many more, which a small example would never repay.
+So a kernel must mean the same both ways: it may not rely on how NumPy's narrow integers overflow.
+"""
 
 from collections.abc import Callable
-from contextlib import AbstractContextManager, nullcontext, suppress
+from functools import wraps
+from time import perf_counter
 from typing import Any, TypeVar, cast
 
-import numba
 import numpy as np
-from numba.core import event
-from numba.core.caching import FunctionCache
-from numba.core.runtime import rtsys
 
-from wosr_kg import progress
 from wosr_kg.scoring.arrays import Ids
 
 F = TypeVar("F", bound=Callable[..., Any])
+Function = Callable[..., Any]
 
-# Casts for compiled code. An unsigned index spares the check for a negative one, and a signed 64-bit
-# argument keeps Numba from compiling a helper again for each literal or narrower type.
-signed: Callable[[Any], int] = np.int64  # type: ignore[assignment]
-unsigned: Callable[[Any], int] = np.uint64  # type: ignore[assignment]
+new_helpers: list[Function] = []  # that Numba has not been told of
 
 
-class _CompileNotice(event.Listener):  # type: ignore[misc]
-    """Explains the wait of a first run."""
+class Interpretation:
+    """When a kernel that has not been compiled yet runs as Python."""
 
-    def __init__(self) -> None:
-        self._steps: list[AbstractContextManager[object]] = []
-
-    def on_start(self, compiling: object) -> None:
-        self._steps.append(
-            nullcontext() if self._steps else progress.step("Compiling the matcher, this once")
-        )
-        self._steps[-1].__enter__()
-
-    def on_end(self, compiling: object) -> None:
-        self._steps.pop().__exit__(None, None, None)
+    most_cells = 10_000  # in all the arrays that it is given
+    seconds_left = 0.5  # for the whole process
 
 
-event.register("numba:compile", _CompileNotice())
-
-
-class _QuickCache(FunctionCache):  # type: ignore[misc]
-    """Numba's cache, without importing the whole compiler first, which takes half a second."""
-
-    def load_overload(self, signature: object, context: object) -> object:
-        rtsys.initialize(context)
-        with self._guard_against_spurious_io_errors():
-            return self._load_overload(signature, context)
-        return None
+def always_compile() -> None:
+    """For a process that will answer many requests, none of which should wait for the compiler later."""
+    Interpretation.seconds_left = 0.0
 
 
 def kernel(function: F) -> F:
-    """Compile on first use, keep the machine code beside the bytecode, and let other threads run."""
-    compiled = numba.njit(nogil=True, error_model="numpy")(function)
-    with suppress(RuntimeError):  # no folder can be written to, so each process compiles for itself
-        compiled._cache = _QuickCache(function)
-    return cast(F, compiled)
+    """A loop that Python calls. Compiled, it lets other threads run. It can call helpers, but not kernels."""
+    compiled: Function | None = None
+
+    @wraps(function)
+    def run(*arguments: Any) -> Any:
+        nonlocal compiled
+        if Interpretation.seconds_left > 0 and _cells(arguments) <= Interpretation.most_cells:
+            return _interpreted(function, arguments)
+        if compiled is None:
+            from wosr_kg.scoring.kernels.machine_code import MachineCode
+
+            always_compile()
+            compiled = MachineCode(function)
+        return compiled(*arguments)
+
+    return cast(F, run)
 
 
 def helper(function: F) -> F:
-    """Compile as a part of the kernels that call it."""
-    options = {
-        "error_model": "numpy",
-        "forceinline": True,
-        "no_cpython_wrapper": True,
-        "no_cfunc_wrapper": True,
-    }
-    return cast(F, numba.njit(**options)(function))
+    """A function that is compiled as a part of the kernels that call it."""
+    new_helpers.append(function)
+    return function
+
+
+def _cells(value: object) -> int:
+    return sum(map(_cells, value)) if isinstance(value, tuple) else getattr(value, "size", 0)
+
+
+def _interpreted(function: Function, arguments: tuple[Any, ...]) -> Any:
+    start = perf_counter()
+    with np.errstate(all="ignore"):
+        result = function(*arguments)
+    Interpretation.seconds_left -= perf_counter() - start
+    return result
+
+
+def signed(value: Any) -> int:
+    """Compiled, a 64-bit integer, which keeps Numba from compiling a helper again for each narrower type."""
+    return int(value)
+
+
+def unsigned(value: Any) -> int:
+    """Compiled, an unsigned integer, which as an index spares the check for a negative one."""
+    return int(value)
 
 
 @helper

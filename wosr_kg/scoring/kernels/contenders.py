@@ -4,14 +4,20 @@ import heapq
 
 import numpy as np
 
-from wosr_kg.scoring.arrays import Floats, Ids, Mask, Singles
+from wosr_kg.scoring.arrays import Floats, Mask, Singles
 from wosr_kg.scoring.collection import Collection
-from wosr_kg.scoring.hierarchy import Hierarchy, Weights
-from wosr_kg.scoring.kernels.brackets import Room, bracket, list_concepts, rounded, score_of, workspace
+from wosr_kg.scoring.kernels.brackets import (
+    Brackets,
+    Formula,
+    bracket,
+    empty_brackets,
+    first_of,
+    rounded,
+    score_of,
+)
 from wosr_kg.scoring.kernels.compiled import helper, kernel, signed, unsigned
-from wosr_kg.scoring.kernels.scan import Bytes, Scan, bound_scores, pairing_bound
-from wosr_kg.scoring.kernels.walks import Lubs, find_lubs
-from wosr_kg.scoring.scores import Formula
+from wosr_kg.scoring.kernels.scan import bound_scores, pairing_bound
+from wosr_kg.scoring.kernels.walks import Lubs
 
 _CHUNK = 64
 
@@ -50,97 +56,66 @@ def _promising(bounds: Singles, peaks: Singles, top: int) -> float:
     return best[0][0]
 
 
-@helper
-def _narrow(
-    row: int,
-    bar: float,
-    scan: Scan,
-    leads: Bytes,
-    lubs: Lubs,
-    information: Floats,
-    collection: Collection,
-    formula: Formula,
-    room: Room,
-) -> tuple[float, float]:
-    """A row's bracket, unless bytes alone show that it is below `bar`."""
-    size = collection.starts[row + 1] - collection.starts[row]
-    paired = score_of(
-        pairing_bound(scan.tables, collection, row, leads) * scan.unit, 0.0, size, collection, formula
-    )
-    if formula.one_to_one and paired < bar:
-        return 0.0, 0.0
-    # Where many request concepts want the same few, third choices and the resource's side matter too.
-    if size <= len(lubs.request) or formula.factors[0, 1] or paired < 0.98 * scan.bounds[row]:
-        leads[0, :size] = 1
-    listed = list_concepts(collection, row, leads[0], room[0])
-    return bracket(size, listed, lubs, information, collection, formula, room)
-
-
-@helper
-def _contenders(
-    scan: Scan,
+@kernel
+def find_contenders(
     lubs: Lubs,
     information: Floats,
     collection: Collection,
     formula: Formula,
     top: int,
     threshold: float,
-) -> tuple[Ids, Floats, Floats]:
-    """Every row that may be among the `top` above `threshold`, with the least and the most it can score.
+    allowed: Mask,
+) -> Brackets:
+    """Every row that may be among the `top` above `threshold`. `allowed` masks rows, unless it is empty.
 
     The most promising rows are bracketed first. Their lower limits set a bar that few others reach.
     """
-    bounds, room = scan.bounds, workspace(lubs, collection)
-    leads = np.empty((2, len(room[0])), np.uint8)
-    peaks = _chunk_peaks(bounds)
+    bounds, tables, unit = bound_scores(lubs, information, collection, formula)
+    for row in range(len(allowed)):
+        bounds[row] *= allowed[row]
+    found, auction = empty_brackets(len(bounds), lubs, collection)
+    lifts, peaks = np.empty(len(auction.prices), np.uint8), _chunk_peaks(bounds)
     split = _promising(bounds, peaks, top) if top < len(bounds) else 0.0
     # Entries are (score, -resource), so that the greater one wins. No resource ties with the first bar.
     best = [(threshold, 1)]
     bar = best[0]
-    rows = np.empty(len(bounds), np.int32)
-    lower, upper = np.empty(len(bounds)), np.empty(len(bounds))
-    count = 0
+    count = line = signed(0)
     for low, high in ((split, np.inf), (0.0, split)):
         for chunk in range(len(peaks)):
-            if peaks[chunk] < low or rounded(peaks[chunk]) < bar[0]:
+            if peaks[chunk] < low or rounded(np.float64(peaks[chunk])) < bar[0]:
                 continue
             for row in range(chunk * _CHUNK, min(chunk * _CHUNK + _CHUNK, len(bounds))):
-                bound = bounds[unsigned(row)]
+                bound = np.float64(bounds[unsigned(row)])
                 if bound < max(low, bar[0] - 1e-9) or bound >= high or not bound:
                     continue
-                tie = -signed(collection.resource[row])
-                if formula.measure.at_most_one and (1.0, tie) < bar:
+                tie, size = (
+                    -signed(collection.resource[row]),
+                    collection.starts[row + 1] - collection.starts[row],
+                )
+                most = 1.0 if formula.measure.at_most_one else np.inf
+                if formula.one_to_one and (most, tie) > bar:
+                    most = score_of(
+                        pairing_bound(tables, collection, row, lifts) * unit, 0.0, size, collection, formula
+                    )
+                if (most, tie) < bar:
                     continue
-                least, most = _narrow(row, bar[0], scan, leads, lubs, information, collection, formula, room)
-                if (most, tie) > bar:
-                    rows[count], lower[count], upper[count] = row, least, most
-                    count += 1
-                    _offer(best, top, (least, tie))
-                    if len(best) == top and best[0] > bar:
-                        bar = best[0]
-
-    kept = 0
-    for index in range(count):
-        rows[kept], lower[kept], upper[kept] = rows[index], lower[index], upper[index]
-        kept += (upper[index], -signed(collection.resource[rows[index]])) >= bar
-    return rows[:kept], lower[:kept], upper[:kept]
+                following = bracket(row, found, count, line, auction, lubs, information, collection, formula)
+                if (found.upper[count], tie) > bar:
+                    _offer(best, top, (found.lower[count], tie))
+                    bar = best[0] if len(best) == top and best[0] > bar else bar
+                    count, line = count + 1, following
+    return _reaching(bar, first_of(count, found), collection)
 
 
-@kernel
-def find_contenders(
-    hierarchy: Hierarchy,
-    weights: Weights,
-    collection: Collection,
-    formula: Formula,
-    request: Ids,
-    top: int,
-    threshold: float,
-    allowed: Mask,
-) -> tuple[Lubs, Ids, Floats, Floats]:
-    """From a request to its contenders in one call. `allowed` masks rows, unless it is empty."""
-    lubs = find_lubs(hierarchy, weights, request)
-    scan = bound_scores(lubs, weights.information, collection, formula)
-    for row in range(len(allowed)):
-        scan.bounds[row] *= allowed[row]
-    rows, lower, upper = _contenders(scan, lubs, weights.information, collection, formula, top, threshold)
-    return lubs, rows, lower, upper
+@helper
+def _reaching(bar: tuple[float, int], found: Brackets, collection: Collection) -> Brackets:
+    (rows, lower, upper, starts, _), kept = found, signed(0)
+    for index in range(len(rows)):
+        rows[kept], lower[kept], upper[kept], starts[kept] = (
+            rows[index],
+            lower[index],
+            upper[index],
+            starts[index],
+        )
+        kept += signed((upper[index], -signed(collection.resource[rows[index]])) >= bar)
+    return first_of(kept, found)

@@ -3,23 +3,20 @@
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from wosr_kg.scoring.arrays import Floats, Singles
 from wosr_kg.scoring.collection import Collection
 from wosr_kg.scoring.kernels import lanes
-from wosr_kg.scoring.kernels.compiled import helper, place_of, unsigned
-from wosr_kg.scoring.kernels.lanes import LANES
+from wosr_kg.scoring.kernels.brackets import Formula
+from wosr_kg.scoring.kernels.compiled import helper, place_of, signed, unsigned
+from wosr_kg.scoring.kernels.lanes import LANES, Bytes
 from wosr_kg.scoring.kernels.walks import Lubs
 from wosr_kg.scoring.measures import Measure
-from wosr_kg.scoring.scores import Formula
 
-Bytes = NDArray[np.uint8]
 Tables = Bytes  # [block of the request, column, lane]
 
 # Single precision errs by 1e-7. Leaning every term this far keeps a bound on the safe side.
 _LEAN = 1e-6
-_ROUNDING = 3  # bytes this far apart are in the same order as the similarities behind them
 
 
 class Scan(NamedTuple):
@@ -38,9 +35,10 @@ def _byte_value(lubs: Lubs, measure: Measure) -> float:
 
 @helper
 def _fill(
-    table: Bytes, first: int, lubs: Lubs, information: Floats, collection: Collection, measure: Measure
+    table: Bytes, first: int, lubs: Lubs, information: Floats, collection: Collection, formula: Formula
 ) -> None:
-    """For each column, its similarity to the LANES request concepts that start at `first`."""
+    """For each column, importance · similarity for the LANES request concepts that start at `first`."""
+    measure, importance = formula.measure, formula.importance
     scale = (1 + _LEAN) / _byte_value(lubs, measure)
     width = min(LANES, len(lubs.request) - first)
     dividends = np.zeros((len(lubs.rank), LANES), np.float32)
@@ -50,7 +48,7 @@ def _fill(
         for group in range(len(lubs.rank)):
             lub = lubs.information[group, first + lane]
             divisor = own - measure.relief * lub
-            dividends[group, lane] = (measure.base + measure.gain * lub) * scale
+            dividends[group, lane] = (measure.base + measure.gain * lub) * scale * importance[first + lane]
             divisors[group, lane] = divisor - abs(divisor) * _LEAN + 1e-30
 
     share = measure.own * (1 - _LEAN)
@@ -62,7 +60,7 @@ def _fill(
     for lane in range(width if measure.at_most_one else 0):
         column = place_of(collection.concept, lubs.request[first + lane])
         if column < len(table) and collection.concept[column] == lubs.request[first + lane]:
-            table[column, lane] = 255
+            table[column, lane] = min(signed(scale * importance[first + lane]) + 1, 255)
 
 
 @helper
@@ -86,9 +84,7 @@ def _column_peaks(tables: Tables) -> Bytes:
     peaks = np.zeros(tables.shape[1], np.uint8)
     for block in range(len(tables)):
         for column in range(len(peaks)):
-            peaks[column] = max(
-                peaks[column], lanes.greatest(lanes.load(tables, block * len(peaks) + column))
-            )
+            peaks[column] = max(peaks[column], lanes.greatest(lanes.load(tables[block], column)))
     return peaks
 
 
@@ -97,47 +93,38 @@ def _backward_bytes(peaks: Bytes, collection: Collection, row: int) -> int:
     """A bound from the resource's side: the sum of each of its concepts' best byte."""
     total = 0
     for entry in range(unsigned(collection.starts[row]), unsigned(collection.starts[row + 1])):
-        total += peaks[np.uint32(collection.columns[entry])]
+        total += signed(peaks[np.uint32(collection.columns[entry])])
     return total
 
 
 @helper
-def pairing_bound(tables: Tables, collection: Collection, row: int, leads: Bytes) -> int:
+def pairing_bound(tables: Tables, collection: Collection, row: int, lifts: Bytes) -> int:
     """A bound in bytes that allows for clashes: every request concept is given its second best match,
-    and each resource concept can lift only one of them above that.
-
-    `leads` has two lines. The first is left 0 for each concept that is nobody's best or second best.
+    and each resource concept can lift only one of them above that. `lifts` is room to work in.
     """
-    first, size = (
-        unsigned(collection.starts[row]),
-        unsigned(collection.starts[row + 1] - collection.starts[row]),
-    )
-    total = 0
+    columns, total = collection.columns[collection.starts[row] : collection.starts[row + 1]], 0
     for block in range(len(tables)):
-        start = block * tables.shape[1]
+        table = tables[block]
         best = second = lanes.filled(0)
-        for line in range(size):
-            own = lanes.load(tables, start + collection.columns[first + line])
+        for line in range(len(columns)):
+            own = lanes.load(table, columns[line])
             best, second = lanes.greater(best, own), lanes.greater(second, lanes.lesser(best, own))
         total += lanes.total(second)
-        floor = lanes.excess(second, lanes.filled(_ROUNDING))
-        for line in range(size):
-            own = lanes.load(tables, start + collection.columns[first + line])
-            lift, lead = lanes.greatest(lanes.excess(own, second)), lanes.greatest(lanes.excess(own, floor))
-            leads[0, line] = max(leads[0, line], lead) if block else lead
-            leads[1, line] = max(leads[1, line], lift) if block else lift
-    for line in range(size):
-        total += leads[1, line]
+        for line in range(len(columns)):
+            lift = lanes.greatest(lanes.excess(lanes.load(table, columns[line]), second))
+            lifts[line] = max(lifts[line], lift) if block else lift
+    for line in range(len(columns)):
+        total += signed(lifts[line])
     return total
 
 
 @helper
 def bound_scores(lubs: Lubs, information: Floats, collection: Collection, formula: Formula) -> Scan:
-    measure, factors, one_to_one = formula
+    measure, _, factors, one_to_one = formula
     bounds = np.zeros(len(collection.row), np.float32)
     tables = np.empty(((len(lubs.request) + LANES - 1) // LANES, len(collection.concept), LANES), np.uint8)
     for block in range(len(tables)):
-        _fill(tables[block], block * LANES, lubs, information, collection, measure)
+        _fill(tables[block], block * LANES, lubs, information, collection, formula)
         _add_best_matches(bounds, tables[block], collection)
 
     unit = _byte_value(lubs, measure) * (1 + _LEAN)

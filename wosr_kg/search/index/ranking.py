@@ -1,20 +1,18 @@
-"""A request in numbers, and its ranking. This is the part of a search that a cluster's workers run."""
+"""The ranking of a request in numbers. This is the part of a search that a cluster's workers run."""
 
 from collections.abc import Sequence
 from functools import cached_property, lru_cache, partial
-from typing import TYPE_CHECKING
 
 import numpy as np
 
-from wosr_kg.reachability import closure, grouped
-from wosr_kg.scoring.arrays import Floats, Ids, Mask
-from wosr_kg.scoring.scores import Scoring
+from wosr_kg.scoring.arrays import Floats, Ids
+from wosr_kg.scoring.kernels.compiled import always_compile
+from wosr_kg.scoring.matcher import Matcher
+from wosr_kg.scoring.query import Query
+from wosr_kg.scoring.scores import Scoring, scoring
+from wosr_kg.search.index.selection import Selection
 from wosr_kg.search.index.snapshot import Snapshot
-from wosr_kg.search.resolution import Filters, ResolvedRequest
-
-if TYPE_CHECKING:
-    from wosr_kg.scoring.likelihood import LikelihoodMatcher
-    from wosr_kg.scoring.matcher import Matcher
+from wosr_kg.search.resolution import ResolvedRequest
 
 Job = ResolvedRequest[int]
 Found = tuple[Ids, Floats]  # resources and their scores
@@ -23,68 +21,62 @@ Found = tuple[Ids, Floats]  # resources and their scores
 class Ranker:
     def __init__(self, snapshot: Snapshot) -> None:
         self._snapshot = snapshot
-        self._allowed = lru_cache(8)(partial(_rows_passing, snapshot))  # a batch tends to repeat its filters
+        self._matchers: dict[type[Matcher], Matcher] = {}
+        self._selection = lru_cache(8)(partial(Selection, snapshot))  # applications tend to repeat filters
 
     @cached_property
-    def matcher(self) -> "Matcher":
-        """It brings Numba and SciPy with it, which building and saving an index do without."""
-        from wosr_kg.scoring.matcher import Matcher
+    def matcher(self) -> Matcher:
+        """That of the paper's score. Any gives the lubs and similarities of concepts."""
+        return self.matcher_for(scoring())
 
-        return Matcher(self._snapshot.hierarchy, self._snapshot.weights, self._snapshot.collection)
+    def matcher_for(self, chosen: Scoring) -> Matcher:
+        if (matcher := self._matchers.get(chosen.score.matcher)) is None:
+            own = self._snapshot
+            matcher = self._matchers[chosen.score.matcher] = chosen.matcher(
+                own.hierarchy, own.weights, own.collection
+            )
+        return matcher
 
-    @cached_property
-    def _likelihood(self) -> "LikelihoodMatcher":
-        from wosr_kg.scoring.likelihood import LikelihoodMatcher
-
-        return LikelihoodMatcher(self._snapshot.hierarchy, self._snapshot.weights, self._snapshot.collection)
-
-    def matcher_for(self, scoring: Scoring, absent: Sequence[int] = ()) -> "Matcher | LikelihoodMatcher":
-        if not scoring.is_likelihood:
-            return self.matcher
-        return self._likelihood.given(np.array(sorted(absent), np.int32)) if absent else self._likelihood
+    def prepare(self) -> None:
+        """Get ready for many requests now, and not once they have shown that it pays."""
+        always_compile()
+        self.matcher.prepare()
 
     def rank(self, job: Job) -> Found:
         """The hits down to the cut's depth, so those before its offset too."""
-        request, top, threshold = np.array(sorted(job.concepts), np.int32), job.cut.depth, job.cut.threshold
-        allowed = self._allowed(job.filters) if job.filters else None
-        resources, scores = self.matcher_for(job.scoring, job.absent).top(
-            request, job.scoring, top and top + len(job.left_out), threshold, allowed
+        matcher, top = self.matcher_for(job.scoring), job.cut.depth
+        asked = query_of(job), top and top + len(job.left_out), job.cut.threshold
+        resources, scores = (
+            self._selection(job.filters).top(matcher, *asked) if job.filters else matcher.top(*asked)
         )
         for own in job.left_out:
             others = resources != own
             resources, scores = resources[others], scores[others]
         return (resources[:top], scores[:top]) if job.left_out else (resources, scores)
 
-    def count(self, job: Job) -> int:
-        """How many resources score above the threshold."""
-        return len(self.rank(job._replace(cut=job.cut._replace(top=None)))[0])
-
-    def scores(self, job: Job, resources: Ids) -> Floats:
-        """The score of each of `resources`, whatever the cut. It is 0 for one that could not be a hit."""
-        request = np.array(sorted(job.concepts), np.int32)
-        scores = self.matcher_for(job.scoring, job.absent).scores(request, job.scoring, resources)
-        if job.filters:
-            scores *= self._allowed(job.filters)[self._snapshot.collection.row[resources]]
-        return np.where(np.isin(resources, job.left_out), 0.0, scores)
-
     def rank_all(self, jobs: Sequence[Job]) -> list[Found]:
         return list(map(self.rank, jobs))
 
+    def count(self, job: Job) -> int:
+        """How many resources score above the threshold."""
+        allowed = self._selection(job.filters).allowed if job.filters else None
+        if job.left_out:
+            rows = self._snapshot.collection.row
+            allowed = np.ones(len(rows), np.bool_) if allowed is None else allowed.copy()
+            allowed[rows[list(job.left_out)]] = False
+        return self.matcher_for(job.scoring).count(query_of(job), job.cut.threshold, allowed)
 
-def _rows_passing(snapshot: Snapshot, filters: Filters[int]) -> Mask:
-    from wosr_kg.scoring.kernels.walks import rows_at_or_below
+    def scores(self, job: Job, resources: Ids | None = None) -> Floats:
+        """The score of each of `resources`, or of all, whatever the cut. One that is left out has 0."""
+        rows = self._snapshot.collection.row
+        resources = np.arange(len(rows), dtype=np.int32) if resources is None else resources
+        scores = self.matcher_for(job.scoring).scores(query_of(job), resources)
+        if job.filters:
+            scores *= self._selection(job.filters).allowed[rows[resources]]
+        if job.left_out:
+            scores[np.isin(resources, job.left_out)] = 0.0
+        return scores
 
-    hierarchy, collection, types = snapshot.hierarchy, snapshot.collection, snapshot.types
-    allowed = np.full(len(collection.row), not filters.types)
-    if filters.types:
-        below = closure(grouped(zip(types.parent.tolist(), types.child.tolist(), strict=True)), filters.types)
-        allowed[collection.row[types.resource[np.isin(types.type, list(below))]]] = True
-    if filters.among is not None:
-        chosen = np.zeros(len(allowed), np.bool_)
-        chosen[collection.row[np.fromiter(filters.among, np.int32, len(filters.among))]] = True
-        allowed &= chosen
-    for concept in filters.require:
-        allowed &= rows_at_or_below(hierarchy, collection, concept)
-    for concept in filters.without:
-        allowed &= ~rows_at_or_below(hierarchy, collection, concept)
-    return allowed
+
+def query_of(job: Job) -> Query:
+    return Query.of(job.concepts, job.scoring, job.importance(job.concepts), job.absent)

@@ -21,6 +21,7 @@ from wosr_kg.records import Cut
 from wosr_kg.scoring.arrays import DECIMALS, Floats, Ids
 from wosr_kg.scoring.collection import Collection
 from wosr_kg.scoring.matcher import Matcher
+from wosr_kg.scoring.query import Query
 from wosr_kg.scoring.scores import scoring
 from wosr_kg.search.live.candidates import SUMMED_AT_ONCE, Candidates
 from wosr_kg.search.live.fragment import Fragment
@@ -178,7 +179,7 @@ class ThresholdSearch:
         self.resources, collection = collect(vectors, fragment.hierarchy)
         self.matcher, self.concepts = self._matcher(collection), fragment.iris
         self.hits = hits, scores = self.matcher.top(
-            fragment.numbered(self._request), scoring(), *self._cut[:2]
+            Query.of(fragment.numbered(self._request).tolist(), scoring()), *self._cut[:2]
         )
 
         kept = ((self.resources[hit], collection.concepts_of(hit).tolist()) for hit in hits.tolist())
@@ -187,4 +188,4 @@ class ThresholdSearch:
             self._bar = (-float(scores[-1]), self.resources[hits[-1]])
 
     def _matcher(self, collection: Collection) -> Matcher:
-        return Matcher(self._fragment.hierarchy, self._fragment.weights, collection)
+        return scoring().matcher(self._fragment.hierarchy, self._fragment.weights, collection)

@@ -1,0 +1,20 @@
+"""The best-match average (Schlicker et al., 2006), in which a concept may be the match of several.
+
+best-match           = Σ importance(q) · max consim(q, a) / Σ importance(q)
+symmetric-best-match = the mean of best-match from the request's side and from the resource's
+"""
+
+from wosr_kg.scoring.pairing import PairingScore
+
+BEST_MATCH = PairingScore(
+    summary="the mean of each request concept's best match",
+    takes=("measure", "importance"),
+    forward=lambda m, n: 1 / m,
+    prunable=True,
+)
+SYMMETRIC_BEST_MATCH = PairingScore(
+    summary="the mean of best-match from both sides",
+    takes=("measure",),
+    forward=lambda m, n: 0.5 / m,
+    backward=lambda m, n: 0.5 / n,
+)
