@@ -318,9 +318,11 @@ class Index(Searchable):
     def _results(self, request: ResolvedRequest[int], found: Found) -> Results:
         (resources, scores), cut = found, request.cut
         names, iris = self.snapshot.resources, self.snapshot.lexicon.iris
-        matcher = self.ranker.matcher_for(request.scoring, request.absent)
+        matcher = self.ranker.matcher_for(request.scoring)
         importance = request.importance(request.concepts)
-        explain = Explainer(matcher, request.scoring, request.concepts, resources, iris, importance)
+        explain = Explainer(
+            matcher, request.scoring, request.concepts, resources, iris, importance, request.absent
+        )
         numbers = resources[cut.offset :].tolist()
         page = ResourceNames(
             names.iris.take(numbers), names.written.take(numbers), names.labels.take(numbers)

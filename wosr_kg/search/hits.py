@@ -1,7 +1,6 @@
 """From the matcher's numbers to hits that a caller can read."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 from wosr_kg.records import Match
 from wosr_kg.scoring.arrays import Ids
@@ -12,18 +11,23 @@ from wosr_kg.scoring.scores import Scoring
 _AT_ONCE = 64
 
 
-@dataclass(slots=True)
 class Explainer:
     """Gives the matches of the hit at a place. Most hits are never asked, so it waits until one is."""
 
-    matcher: Matcher
-    scoring: Scoring
-    request: Sequence[int]  # in the order in which it was asked
-    resources: Ids
-    iris: Sequence[str]
-    importance: Sequence[float] | None = None  # of each concept of `request`
-    absent: Sequence[int] = ()
-    _block: tuple[int, list[tuple[Match, ...]]] = (-1, [])
+    def __init__(
+        self,
+        matcher: Matcher,
+        scoring: Scoring,
+        request: Sequence[int],
+        resources: Ids,
+        iris: Sequence[str],
+        importance: Sequence[float] | None = None,
+        absent: Sequence[int] = (),
+    ) -> None:
+        """`request` is in the order in which it was asked, and `importance` is that of its concepts."""
+        self.matcher, self.scoring, self.request, self.resources = matcher, scoring, request, resources
+        self.iris, self.importance, self.absent = iris, importance, absent
+        self._block: tuple[int, list[tuple[Match, ...]]] = (-1, [])
 
     def __deepcopy__(self, memo: object) -> "Explainer":
         """`dataclasses.asdict`, and so pandas, would otherwise copy the whole index for each hit."""

@@ -35,7 +35,7 @@ def named_requests(requests: Requests, settings: Settings, score: str | None = N
     Raises `SourceError` for a bad file or frame, and `UsageError` for what is no batch.
     """
     if packets := phenopacket_paths(requests):
-        uses_absent = settings.scoring(score).is_likelihood
+        uses_absent = settings.scoring(score).takes("absent")
         return [
             RequestRow(
                 packet.id, None, Request(packet.observed, absent=packet.excluded if uses_absent else ())

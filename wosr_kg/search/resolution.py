@@ -84,8 +84,8 @@ def resolve(request: Request, naming: Naming[Key], settings: Settings) -> Resolv
     scoring = settings.scoring(request.score, request.measure, request.divisor)
     notices: list[Notice] = []
     concepts, importance = _concepts(request.concepts, naming, notices)
-    if importance and scoring.choices[0] != "semsim":
-        raise UsageError(f"the score {scoring.name} has no use for importance; semsim has")
+    if importance:
+        scoring.require("importance")
     absent = _absent(request.absent, concepts, scoring, naming, notices) if request.absent else ()
     filters = None
     if request.type or request.require or request.without or request.among is not None:
@@ -131,10 +131,7 @@ def _split(text: str, naming: Naming[Key]) -> tuple[str, float | None]:
 def _absent(
     names: Iterable[str], asked: Sequence[Key], scoring: Scoring, naming: Naming[Key], notices: list[Notice]
 ) -> list[Key]:
-    if not scoring.is_likelihood:
-        raise UsageError(
-            "absent concepts are evidence for the likelihood score only; --without filters by one"
-        )
+    scoring.require("absent")
     absent = dict(zip(naming.concepts(names, notices), names, strict=True))
     if both := [absent[concept] for concept in asked if concept in absent]:
         raise UsageError(f"{both[0]!r} is both asked for and absent")
