@@ -10,7 +10,8 @@ from wosr_kg.errors import UsageError
 
 Names = str | Iterable[str]
 Importance = Mapping[str, float]  # by the name of a concept
-P, T = ParamSpec("P"), TypeVar("T")
+P = ParamSpec("P")
+T = TypeVar("T")
 
 
 class KeywordError(UsageError, TypeError):
