@@ -162,7 +162,9 @@ def _check_size(names: Any) -> None:
 
 
 # The path of a table, a mapping from names, or a plain series.
-Requests = str | PathLike[str] | Mapping[str, Names | Request] | Iterable[Names | Request]
+Requests = (
+    str | PathLike[str] | Mapping[str, Names | Request] | Iterable[Names | Request] | Sequence[PathLike[str]]
+)
 
 
 @dataclass(frozen=True)

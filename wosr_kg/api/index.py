@@ -134,7 +134,8 @@ class Index(Searchable):
 
         Args:
             requests: A table's path, a frame with the same columns, a mapping or Series from names to
-                requests, or a list of requests, which are then named 1, 2 and so on.
+                requests, or a list of requests, which are then named 1, 2 and so on. Or phenopackets: a
+                file, a folder, or a list of `Path`s.
             against: A source, or a list of sources, whose resources are ranked in the place of this
                 index's. The ontology and the weights stay those of this index.
             scheduler: The address of a Dask cluster to run on.
@@ -160,7 +161,7 @@ class Index(Searchable):
             options._replace(among=None, where=None),
             shared.filters and shared.filters.among,
         )
-        rows = named_requests(requests, self.settings)
+        rows = named_requests(requests, self.settings, score)
 
         def tasks() -> Iterator[tuple[Answer, ResolvedRequest[int] | None]]:
             for row in rows:

@@ -10,6 +10,7 @@ from wosr_kg.api.index import Index
 from wosr_kg.arguments import checking_keywords
 from wosr_kg.concepts.statements import WeightOptions
 from wosr_kg.errors import UsageError
+from wosr_kg.files.row_filter import canonical_rows
 from wosr_kg.names.embedding import EmbeddingModel
 from wosr_kg.search.index import file
 from wosr_kg.settings import Settings
@@ -129,9 +130,10 @@ def _refuse_conflicts(index: Index, path: Path) -> None:
         "graph": sorted(set(map(prefixes.graph, settings.graph))),
         "via": [found.term for found in prefixes.annotation_paths(settings.via)] if settings.via else [],
         "language": settings.language,
+        "rows": canonical_rows(settings.rows),
         "base": "" if settings.base == DEFAULT_BASE else settings.base,
     }
-    made = about["recipe"] | about["settings"] | {"weights": about["model"]}
+    made = {"rows": []} | about["recipe"] | about["settings"] | {"weights": about["model"]}
     for name, value in asked.items():
         if value and (value if isinstance(value, str) else list(value)) != made[name]:
             was = made[name] if isinstance(made[name], str) else ", ".join(made[name]) or "none"

@@ -1,8 +1,9 @@
-"""What the text of a cell means: several names, a number, or a frequency."""
+"""What the text of a cell means: a title, several names, a number, or a frequency."""
 
 import math
 import re
 from contextlib import suppress
+from functools import lru_cache
 
 _DECIMAL = r"[+-]?(?:\d+(?:[.,]\d*)?|[.,]\d+)(?:[eE][+-]?\d+)?"
 _NUMBER = re.compile(rf"({_DECIMAL})\s*(?:(%)|/\s*({_DECIMAL}))?")
@@ -10,6 +11,11 @@ _THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")
 _UNKNOWN = ("", "-", "na", "n/a", "#n/a", "nan", "null", "none", "unknown")
 # HPO's terms for a range of frequencies, from Obligate to Excluded, each with about the middle of its range.
 _FREQUENCY_TERMS = {f"hp:004028{n}": share for n, share in enumerate((1.0, 0.9, 0.55, 0.17, 0.025, 0.0))}
+
+
+def title_key(title: str) -> str:
+    """The same text for every spelling of a column's title."""
+    return " ".join(title.replace("_", " ").casefold().split())
 
 
 def split_cell(cell: str) -> list[str]:
@@ -41,6 +47,7 @@ def parse_number(text: str) -> float:
     return number
 
 
+@lru_cache(maxsize=1 << 12)
 def parse_frequency(text: str) -> float:
     """A share from 0 to 1, or NaN if it is not known. Raises ValueError."""
     if is_missing(text):

@@ -1,12 +1,12 @@
 """pandas and Polars frames, and mappings, as tables. Neither library is imported unless the caller has it."""
 
 import sys
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from numbers import Real
 from typing import Any
 
 from wosr_kg.errors import SourceError
-from wosr_kg.files.header import Chunk, Columns, Header, title_key
+from wosr_kg.files.header import Chunk, Columns, Header
 
 _CHUNK_ROWS = 1 << 16
 
@@ -48,21 +48,25 @@ def read_frame(native: Any, columns: Columns) -> Iterator[Chunk]:
         cells = {}
         for name, place in header.places.items():
             column = part.get_column(frame.columns[place])
-            cells[name] = cell_texts(column.to_list(), f"the frame's column {title_key(column.name)!r}")
+            cells[name] = cell_texts(
+                column.to_list(),
+                f"the frame's column {column.name!r}",
+                several=name not in ("resource", "request", "label"),
+            )
         chunk = Chunk(header.source, range(start + 1, start + len(part) + 1), cells)
         is_full = all(cells[columns.required[0]])
         yield chunk if is_full else chunk.where(list(map(any, zip(*cells.values(), strict=True))))
 
 
-def cell_texts(values: list[Any], place: str) -> list[str]:
-    """Python values as a file would have them. Raises SourceError for one that has no such form."""
+def cell_texts(values: list[Any], place: str, *, several: bool = True) -> list[str]:
+    """Python values as a file would have them, lists too if a cell may hold `several`. Raises SourceError."""
     try:
         return list(map(str.strip, values))
     except TypeError:
-        return [_cell_text(value, place) for value in values]
+        return [_cell_text(value, place, several) for value in values]
 
 
-def _cell_text(value: Any, place: str) -> str:
+def _cell_text(value: Any, place: str, several: bool) -> str:
     if isinstance(value, str):
         return str.strip(value)
     if is_null(value):
@@ -72,13 +76,10 @@ def _cell_text(value: Any, place: str) -> str:
         return str(int(value) if isinstance(value, float) and value.is_integer() else value)
     if isinstance(getattr(value, "iri", None), str):  # an owlready2 entity
         return str(value.iri)
-    if (
-        isinstance(value, Iterable)
-        and not isinstance(value, Mapping | bytes)
-        and not _is_a(value, "pandas.Series")
-    ):
-        return "|".join(_cell_text(item, place) for item in value)
-    raise SourceError(f"{place} holds a {type(value).__name__}; expected a text, a number or a list of them")
+    is_keyed = hasattr(value, "items")  # a dict or a pandas Series would lose its keys or its values
+    if several and isinstance(value, Iterable) and not is_keyed and not isinstance(value, bytes):
+        return "|".join(_cell_text(item, place, several=False) for item in value)
+    raise SourceError(f"{place} holds a {type(value).__name__}; expected a text or a number")
 
 
 def is_null(value: Any) -> bool:

@@ -3,9 +3,9 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import compress
-from operator import itemgetter
 
 from wosr_kg.errors import SourceError
+from wosr_kg.files.cells import title_key
 from wosr_kg.files.streams import malformed
 
 SEARCHED_ROWS = 200
@@ -47,10 +47,6 @@ class Chunk:
                 raise self.fault(self.columns[name].index(""), f"the {name} is missing")
 
 
-def title_key(title: str) -> str:
-    return " ".join(title.replace("_", " ").casefold().split())
-
-
 class Header:
     """`find` gives the wanted columns their `places`, and `chunk` then cuts them out of rows."""
 
@@ -90,9 +86,9 @@ class Header:
             f"or say which column to use with --column NAME=TITLE (--column {missing[0]}=...)"
         )
 
-    def chunk(self, lines: Sequence[int], rows: Sequence[Sequence[str]]) -> Chunk:
-        """The wanted cells, stripped, without empty rows and repeats of the header."""
-        cells = {name: list(map(str.strip, map(itemgetter(at), rows))) for name, at in self.places.items()}
+    def chunk(self, lines: Sequence[int], columns: Sequence[Sequence[str]]) -> Chunk:
+        """The wanted ones of all `columns`, stripped, without empty rows and repeats of the header."""
+        cells = {name: list(map(str.strip, columns[place])) for name, place in self.places.items()}
         chunk = Chunk(self.source, lines, cells)
         # Rows to drop are rare, and any one column gives them away.
         first = cells[self._expected[0]]
@@ -101,7 +97,7 @@ class Header:
             return chunk
         kept = (
             cell.casefold() not in telltales or self._is_data(line, row)
-            for cell, line, row in zip(first, lines, rows, strict=True)
+            for cell, line, row in zip(first, lines, zip(*columns, strict=True), strict=True)
         )
         return chunk.where(list(kept))
 

@@ -3,11 +3,14 @@
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
 
 from wosr_kg.errors import SourceError, UsageError
-from wosr_kg.files.cells import split_cell
-from wosr_kg.files.header import Chunk, title_key
+from wosr_kg.files.cells import split_cell, title_key
 from wosr_kg.records import Notice
+
+if TYPE_CHECKING:  # opening a saved index needs `canonical_rows`, but no reader
+    from wosr_kg.files.header import Chunk
 
 _CONDITION = re.compile(r"(.+?)(!?=)=?(.*)", re.DOTALL)
 
@@ -30,7 +33,7 @@ class _Condition:
     def __str__(self) -> str:
         return f"{self.column}{'!' * self.negated}={'|'.join(sorted(self.values))}"
 
-    def applied(self, chunk: Chunk) -> Chunk:
+    def applied(self, chunk: "Chunk") -> "Chunk":
         cells = chunk.columns[self.column]
         for cell in set(cells) - self.verdicts.keys():
             self.verdicts[cell] = self.values.isdisjoint(_values_in(cell)) == self.negated
@@ -73,7 +76,7 @@ class RowFilter:
         if unknown := [column for column in self.columns if column not in known]:
             raise SourceError(f"--rows: {source} has no column {unknown[0]!r}; it has {', '.join(known)}")
 
-    def applied(self, chunks: Iterable[Chunk]) -> Iterator[Chunk]:
+    def applied(self, chunks: Iterable["Chunk"]) -> Iterator["Chunk"]:
         """Raises SourceError at the end if the user's conditions left no row."""
         source, is_empty = "", True
         for chunk in chunks:

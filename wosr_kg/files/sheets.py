@@ -30,7 +30,7 @@ def read_sheets(path: Path, header: Header) -> Iterator[Chunk]:
         if any(header.find(line, cells) for line, cells in islice(rows, SEARCHED_ROWS)):
             is_found = True
             while some := dict(islice(rows, CHUNK_ROWS)):
-                yield header.chunk(list(some), list(some.values()))
+                yield header.chunk(list(some), list(zip(*some.values(), strict=True)))
     if not is_found:
         header.source = str(path)
         raise header.not_found()

@@ -151,7 +151,7 @@ def text_blocks(path: Path, encoding: str | None = None, errors: str = "strict")
     """The file's text with "\\n" as the line end, in blocks, each with the number of its first line."""
     blocks = byte_blocks(path)
     start = list(islice(blocks, 0 if encoding else _SAMPLED_BLOCKS))
-    encoding = encoding or _encoding_of(b"".join(start))
+    encoding = encoding or _encoding_of(start)
     decoder = io.IncrementalNewlineDecoder(codecs.getincrementaldecoder(encoding)(errors), translate=True)
     line = 1
     try:
@@ -165,9 +165,14 @@ def text_blocks(path: Path, encoding: str | None = None, errors: str = "strict")
         raise malformed(path, line, f"this is not {name} text; save the whole file as UTF-8") from error
 
 
-def _encoding_of(content: bytes) -> str:
+def _is_ascii(content: bytes) -> bool:
+    return content.isascii() and 0 not in content  # UTF-16 has zeros
+
+
+def _encoding_of(blocks: list[bytes]) -> str:
     # chardet gets the lines that are not ASCII: after 100 rows of identifiers, it misreads a Russian label.
-    sample = b"".join(line for line in content.splitlines(True) if not line.isascii() or 0 in line)
+    lines = b"".join(block for block in blocks if not _is_ascii(block)).splitlines(keepends=True)
+    sample = b"".join(line for line in lines if not _is_ascii(line))
     if not sample:
         return "utf-8"
     import chardet

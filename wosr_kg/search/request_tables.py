@@ -1,6 +1,7 @@
 """Batches of requests: tables, frames, Series, mappings, lists and phenopackets."""
 
 from collections.abc import Iterable, Mapping
+from numbers import Number
 from os import PathLike
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -53,7 +54,8 @@ def named_requests(requests: Requests, settings: Settings, score: str | None = N
             f"a {type(requests).__name__} is not a batch of requests; give a path, a frame, a Series, "
             "a mapping from names to requests, or a list of requests"
         )
-    return (RequestRow(str(place), None, request) for place, request in enumerate(requests, 1))
+    unnamed: Iterable[Any] = requests
+    return (RequestRow(str(place), None, request) for place, request in enumerate(unnamed, 1))
 
 
 def phenopacket_paths(requests: object) -> list[Path]:
@@ -97,19 +99,21 @@ def read_requests(table: object, settings: Settings) -> list[RequestRow]:
 
 def _series_requests(series: object) -> list[RequestRow]:
     """As in a table, values with the same name are one request."""
-    found: dict[str, Any] = {}
+    found: dict[str, list[Any]] = {}
     for key, value in series_items(series):
-        name = cell_texts([key], "the index of the Series")[0]
-        if isinstance(value, Request | Mapping):
-            if name in found:
-                raise UsageError(f"the Series has two requests named {name!r}")
-            found[name] = value
-        elif isinstance(value, float) and not is_null(value) and not value.is_integer():
+        if isinstance(value, Number) and not is_null(value):
             raise UsageError(
-                "the values of a Series are requests; to rank by one with importances, use search"
+                f"the values of a Series are requests, not numbers such as {value}; "
+                "for importance, pass it to search, and for ids, convert it with astype(str)"
             )
-        elif isinstance(names := found.setdefault(name, []), list):
-            names += split_cell(cell_texts([value], "the Series")[0])
-        else:
-            raise UsageError(f"the Series has two requests named {name!r}")
-    return [RequestRow(name, None, request) for name, request in found.items()]
+        found.setdefault(cell_texts([key], "the index of the Series", several=False)[0], []).append(value)
+    return [
+        RequestRow(
+            name,
+            None,
+            values[0]
+            if len(values) == 1 and isinstance(values[0], Request | Mapping)
+            else split_cell("|".join(cell_texts(values, "the Series"))),
+        )
+        for name, values in found.items()
+    ]

@@ -47,7 +47,7 @@ def _mapping_rows(annotations: Mapping[Any, Any]) -> Chunk:
     ]
     table = list(chain.from_iterable(entries))
     columns = {
-        name: cell_texts([row[place] for row in table], "the mapping")
+        name: cell_texts([row[place] for row in table], "the mapping", several=name == "concept")
         for place, name in enumerate((*_REQUIRED, "frequency"))
     }
     if not any(columns["frequency"]):

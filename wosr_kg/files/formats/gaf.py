@@ -2,8 +2,8 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from operator import itemgetter
 
+from wosr_kg.files.delimited import plain_columns
 from wosr_kg.files.header import Chunk
 from wosr_kg.files.row_filter import RowFilter
 from wosr_kg.files.source_file import SourceFile
@@ -32,12 +32,15 @@ def _chunks(file: SourceFile, names: set[str]) -> Iterator[Chunk]:
     places = {name: _COLUMNS.index(name) for name in names}
     # Published files have stray bytes in the free text, which is not read.
     for first, text in line_blocks(file.path, errors="replace"):
-        rows = [line.split("\t") for line in text.split("\n")[:-1]]
-        lines: Sequence[int] = range(first, first + len(rows))
-        if set(map(len, rows)) != {len(_COLUMNS)} or any(row[0][:1] in '!"# ' for row in rows):
-            kept = {line: _fitted(file, line, row) for line, row in enumerate(rows, first) if _is_data(row)}
-            lines, rows = list(kept), list(kept.values())
-        cells = {name: list(map(str.strip, map(itemgetter(at), rows))) for name, at in places.items()}
+        columns = plain_columns(text, "\t")
+        lines: Sequence[int] = range(first, first + text.count("\n"))
+        if len(columns) != len(_COLUMNS) or any(cell[:1] in '!"# ' for cell in set(columns[0])):
+            numbered = enumerate((line.split("\t") for line in text.split("\n")), first)
+            rows = {line: _fitted(file, line, row) for line, row in numbered if _is_data(row)}
+            if not rows:
+                continue
+            lines, columns = list(rows), list(zip(*rows.values(), strict=True))
+        cells = {name: list(map(str.strip, columns[place])) for name, place in places.items()}
         if "taxon" in cells:  # a second taxon is the organism that the gene product acts on
             cells["taxon"] = [cell.partition("|")[0] for cell in cells["taxon"]]
         cells["resource"] = list(map(":".join, zip(cells["db"], cells["id"], strict=True)))
@@ -55,4 +58,4 @@ def _fitted(file: SourceFile, line: int, row: list[str]) -> list[str]:
         raise malformed(
             file.path, line, f"a row of a GAF has 17 cells with tabs between them, not {len(row)}"
         )
-    return [cell.strip('"') for cell in row] + [""] * (len(_COLUMNS) - len(row))
+    return ([cell.strip('"') for cell in row] + ["", ""])[: len(_COLUMNS)]

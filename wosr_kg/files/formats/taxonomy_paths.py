@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
-from wosr_kg.files.cells import split_cell
+from wosr_kg.files.cells import split_cell, title_key
 from wosr_kg.files.delimited import lines_of
-from wosr_kg.files.header import Columns, title_key
+from wosr_kg.files.header import Columns
 from wosr_kg.files.rdf import Rdf
 from wosr_kg.files.sheets import sheets_of
 from wosr_kg.files.source_file import SourceFile

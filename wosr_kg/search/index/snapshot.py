@@ -10,6 +10,7 @@ from wosr_kg import progress
 from wosr_kg.annotations.pairs import Pairs
 from wosr_kg.concepts.rules import Meaning
 from wosr_kg.concepts.statements import EQUIVALENT, SUBCLASS
+from wosr_kg.files.row_filter import canonical_rows
 from wosr_kg.names.embedding import NameVectors
 from wosr_kg.names.lexicon import Lexicon
 from wosr_kg.names.strings import Strings
@@ -65,6 +66,7 @@ class Snapshot:
                 "graph": knowledge.settings["graph"],
                 "via": [path.term for path in knowledge.annotations.paths],
                 "language": settings.language,
+                "rows": canonical_rows(settings.rows),
                 "base": settings.base,
             },
             "prefixes": knowledge.prefixes.found | knowledge.prefixes.given,
