@@ -19,6 +19,7 @@ EX = "https://w3id.org/wosr/clothing#"
 PREFIXES = f"""PREFIX wosr: <https://w3id.org/wosr#> PREFIX ex: <{EX}>
 PREFIX rdfs: <http://www.w3.org/2000/01/rdf-schema#>
 """
+ENDLESS = "SELECT (COUNT(*) AS ?n) { ?a ?b ?c . ?d ?e ?f . ?g ?h ?i . ?j ?k ?l . ?m ?o ?p }"
 QUIET = (
     "--disable-gpu --disable-quic --disable-background-networking --disable-component-update --disable-sync"
 )

@@ -32,8 +32,8 @@ def source_is(service, state):
     return eventually(lambda: (health := service.get("/api/health"))["source"] == state and health)
 
 
-def write_table(folder, edition):
-    (draft := folder / "draft").write_text(f"resource\tconcept\na{edition}\tOak\nb{edition}\tOak\n")
+def write_table(folder, version):
+    (draft := folder / "draft").write_text(f"resource\tconcept\na{version}\tOak\nb{version}\tOak\n")
     draft.replace(folder / "pets.tsv")
 
 
@@ -56,18 +56,18 @@ def test_files_are_swapped_whole_under_load(local):
             answer = service.get("/api/search", concept="Oak", **options)
             seen.add((answer["as_of"], *(hit["resource"] for hit in answer["results"])))
 
-    def clients_have_seen(edition):
-        return any(first == f"a{edition}" for _, first, _ in seen.copy())
+    def clients_have_seen(version):
+        return any(first == f"a{version}" for _, first, _ in seen.copy())
 
     with ThreadPoolExecutor(2) as pool:
         clients = [
             pool.submit(client, options) for options in ({}, {"top": "all"})
         ]  # the second is a worker's
         try:
-            for edition in (1, 2, 3):
-                write_table(folder, edition)
-                eventually(lambda n=edition: service.hits("Oak") == [f"a{n}", f"b{n}"])
-                eventually(lambda n=edition: clients_have_seen(n) or any(each.done() for each in clients))
+            for version in (1, 2, 3):
+                write_table(folder, version)
+                eventually(lambda n=version: service.hits("Oak") == [f"a{n}", f"b{n}"])
+                eventually(lambda n=version: clients_have_seen(n) or any(each.done() for each in clients))
         finally:
             done.set()
         for each in clients:

@@ -9,7 +9,7 @@ import httpx
 import psutil
 import pytest
 
-from tests.service.running import COMMAND, eventually, serving
+from tests.service.running import COMMAND, ENDLESS, eventually, serving
 
 
 @pytest.mark.parametrize(
@@ -133,7 +133,7 @@ def test_a_missing_extra_says_how_to_install_it():
 @pytest.mark.parametrize(("sent", "status"), [(signal.SIGINT, 130), (signal.SIGTERM, 0)])
 def test_it_ends_cleanly_even_while_busy(sent, status):
     with serving("-s", "example:clothing", "--max-seconds", 600) as service, ThreadPoolExecutor(1) as pool:
-        heavy = pool.submit(service.sparql, f'ASK {{ FILTER REGEX("{"a" * 60}!", "^(a+)+$") }}')
+        heavy = pool.submit(service.sparql, ENDLESS)
         eventually(lambda: "wosr_heavy_requests 1.0" in service.http.get("/metrics").text)
         children = psutil.Process(service.process.pid).children(recursive=True)
         (os.killpg if sent == signal.SIGINT else os.kill)(

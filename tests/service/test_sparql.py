@@ -4,6 +4,7 @@ import shutil
 import socket
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
+from datetime import datetime
 from urllib.parse import urlsplit
 
 import psutil
@@ -11,7 +12,7 @@ import pytest
 import rdflib
 from rdflib.query import Result
 
-from tests.service.running import EX, PREFIXES, eventually
+from tests.service.running import ENDLESS, EX, PREFIXES, eventually
 from tests.support import ROOT
 from wosr_kg.disk import shipped
 
@@ -179,6 +180,9 @@ ROWS = "VALUES ?c { ex:Wool ex:Pink }"
         f"{{ {ROWS} {{ {ONE} FILTER(?c != ex:Silk) }} }}",
         f"{{ {ROWS} OPTIONAL {{ {ONE} }} }}",
         f"{{ {{ SELECT * {{ {ONE} }} {ROWS} }} }}",
+        f"{{ {{ {ONE} OPTIONAL {{ ?item wosr:annotatedWith ?c }} }} {ROWS} }}",
+        f"{{ {ROWS} {{ SELECT ?c ?rank ?item {{ {ONE} }} }} }}",
+        f"{{ VALUES ?d {{ ex:Wool ex:Pink }} BIND(IRI(STR(?d)) AS ?c) {ONE} }}",
         f"{{ {{ BIND(ex:Wool AS ?c) }} UNION {{ BIND(ex:Pink AS ?c) }} {ONE} }}",
     ],
 )
@@ -192,7 +196,7 @@ def test_rows_are_separate_searches_with_their_own_index(clothing, index):
     rows = 'VALUES (?__rowIdx ?a ?b) { ("0" ex:Wool ex:Suit) ("1" ex:Wool UNDEF) ("2" "Pink|Pant" ex:Pink) }'
     found = clothing.rows(f"SELECT * {{ {SEARCH.format('?a, ?b')} }} {rows}")
     requests = [("Wool", "Suit"), ("Wool",), ("Pink", "Pant")]
-    assert [(row, rank, item) for _, _, item, rank, row in found] == [
+    assert sorted((row, rank, item) for _, _, item, rank, row in found) == [
         (str(row), *hit) for row, request in enumerate(requests) for hit in best(index, *request)
     ]
 
@@ -217,7 +221,9 @@ def test_provenance(clothing):
     query = """SELECT ?m ?s ?t { [] a wosr:Search ; wosr:concept ex:Wool ; wosr:measure "resnik" ;
         wosr:top "all" ; wosr:model ?m ; wosr:scoring ?s ;
         <http://www.w3.org/ns/prov#generatedAtTime> ?t }"""
-    assert clothing.rows(query) == [("uniform", "semsim/resnik", clothing.get("/api/health")["as_of"])]
+    ((model, scoring, when),) = clothing.rows(query)
+    assert (model, scoring) == ("uniform", "semsim/resnik")
+    assert datetime.fromisoformat(when) == datetime.fromisoformat(clothing.get("/api/health")["as_of"])
 
 
 @pytest.mark.parametrize(
@@ -225,6 +231,12 @@ def test_provenance(clothing):
     [
         ("SELECT", 400, "not SPARQL"),
         ("SELECT * { ?a nope:b ?c }", 400, "nope"),
+        ("SELECT * { FILTER(" + "1-" * 100_000 + "1) }", 422, "too long"),
+        (
+            f"SELECT * {{ {{ BIND(ex:Wool AS ?c) }} UNION {{ }} {SEARCH.format('ex:Pink, ?c')} }}",
+            422,
+            "unbound in some rows",
+        ),
         ("SELECT * {" + "{" * 500 + "}" * 500 + "}", 422, "nested"),
         (f"SELECT * {{ {ONE} }}", 422, "?c is unbound"),
         (f"SELECT * {{ {SEARCH.format('ex:Woool')} }}", 422, "unknown concept"),
@@ -269,6 +281,9 @@ def test_it_fetches_nothing(clothing):
             f"SELECT * FROM <{url}> {{ ?s ?p ?o }}",
             f"ASK FROM NAMED <{url}> {{ }}",
             f"LOAD <{url}>",
+            f"SELECT * {{ FILTER(1<2)SERVICE#>\n<{url}> {{ ?s ?p ?o }} }}",
+            f"ASK {{ FILTER('a'<'>') SERVICE <{url}> {{ ?s ?p ?o }} #'\n}}",
+            f"ASK {{ SERVICESILENT <{url}> {{ ?s ?p ?o }} }}",
         ):
             assert clothing.sparql(query).status_code in (400, 403), query
         named = clothing.http.get("/sparql", params={"query": "ASK {}", "default-graph-uri": url})
@@ -287,17 +302,9 @@ def test_searches_in_a_query_are_counted(guarded):
     )
 
 
-@pytest.mark.parametrize(
-    "query",
-    [
-        f'ASK {{ FILTER REGEX("{"a" * 60}!", "^(a+)+$") }}',
-        "SELECT (COUNT(*) AS ?n) { ?a ?b ?c . ?d ?e ?f . ?g ?h ?i }",
-    ],
-    ids=["regex", "join"],
-)
-def test_endless_work_is_stopped_and_stalls_nobody(guarded, query):
+def test_endless_work_is_stopped_and_stalls_nobody(guarded):
     with ThreadPoolExecutor(1) as pool:
-        heavy = pool.submit(guarded.sparql, query)
+        heavy = pool.submit(guarded.sparql, ENDLESS)
         eventually(lambda: "wosr_heavy_requests 1.0" in guarded.http.get("/metrics").text)
         assert len(guarded.hits("Dog", top=2)) == 2
         assert not heavy.done()

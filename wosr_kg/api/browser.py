@@ -1,6 +1,8 @@
 """An index's concepts and resources, described for someone who walks through them."""
 
 import math
+from bisect import bisect_left
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property
 from typing import Any
 
@@ -10,6 +12,7 @@ from wosr_kg.api.index import Index
 from wosr_kg.names.lexicon import WORDED
 from wosr_kg.scoring.arrays import Ids, Offsets
 from wosr_kg.scoring.kernels.walks import count_at_or_below
+from wosr_kg.vocabulary import RDFS, WOSR
 
 Description = dict[str, Any]  # plain JSON
 
@@ -90,6 +93,30 @@ class Browser:
             examples.append(list(map(self.named, common[-size:].tolist())))
         return examples
 
+    def facts(self, link: str, subjects: Iterable[str] | None = None) -> Iterator[tuple[str, Any]]:
+        """The subject and the value of each triple with the property `link`, for some IRIs or for all."""
+        snapshot, iris = self._snapshot, self._lexicon.iris
+        of_concepts: dict[str, Callable[[int], Iterable[Any]]] = {
+            RDFS + "label": lambda concept: [self._lexicon.labels[concept]],
+            WOSR + "weight": lambda concept: [float(snapshot.weights.weight[concept])],
+            WOSR + "informationContent": lambda concept: [float(snapshot.weights.information[concept])],
+            WOSR + "parent": lambda concept: iris.take(self._hierarchy.parents_of(concept).tolist()),
+        }
+        of_resources: dict[str, Callable[[int], Iterable[Any]]] = {
+            RDFS + "label": lambda resource: [snapshot.resources.labels[resource]],
+            WOSR + "identifier": lambda resource: [snapshot.resources.written[resource]],
+            WOSR + "annotatedWith": lambda resource: iris.take(
+                snapshot.collection.concepts_of(resource).tolist()
+            ),
+        }
+        for names, values in (
+            (iris, of_concepts.get(link)),
+            (snapshot.resources.iris, of_resources.get(link)),
+        ):
+            if values:
+                for number, iri in enumerate(names) if subjects is None else _numbered(names, subjects):
+                    yield from ((iri, value) for value in values(number) if value != "")
+
     def _path(self, concept: int) -> list[int]:
         path = [concept]
         while len(parents := self._hierarchy.parents_of(path[-1])):
@@ -108,3 +135,10 @@ class Browser:
     @cached_property
     def _name_concept(self) -> Ids:
         return self._lexicon.member_concept[self._lexicon.name_member]
+
+
+def _numbered(ordered: Sequence[str], iris: Iterable[str]) -> Iterator[tuple[int, str]]:
+    """Those of `iris` that are in `ordered`, with their places."""
+    for iri in iris:
+        if (place := bisect_left(ordered, iri)) < len(ordered) and ordered[place] == iri:
+            yield place, iri

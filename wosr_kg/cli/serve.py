@@ -80,6 +80,6 @@ def _token(file: Path | None) -> str | None:
 
 
 def _announce(url: str, service: "Service") -> None:
-    index = service.edition.index
+    index = service.served.index
     tell(index.notices)
     complain(f"serving {len(index.resources):,} resources at {url} (Ctrl-C ends it)")

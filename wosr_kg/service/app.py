@@ -12,11 +12,11 @@ from starlette.staticfiles import StaticFiles
 from starlette.types import ASGIApp
 
 from wosr_kg.errors import WosrError
-from wosr_kg.service import api, reconcile
+from wosr_kg.service import json_routes, reconcile
 from wosr_kg.service.guard import Guard
 from wosr_kg.service.prometheus import Measured, registry_for
 from wosr_kg.service.replies import problem, problem_for
-from wosr_kg.service.sparql import protocol
+from wosr_kg.service.sparql import sparql_routes
 from wosr_kg.service.state import AS_OF, Service, response
 
 _STATIC = Path(__file__).parent / "static"
@@ -33,7 +33,7 @@ def application(service: Service, *, on_loopback: bool) -> ASGIApp:
         generate_unique_id_function=lambda route: route.name,
     )
     app.state.service, app.state.registry = service, registry_for(service)
-    for router in (api.router, protocol.router, reconcile.router):
+    for router in (json_routes.router, sparql_routes.router, reconcile.router):
         app.include_router(router)
     app.add_api_route("/", _page, methods=["GET", "HEAD"], include_in_schema=False)
     app.mount("/static", StaticFiles(directory=_STATIC))

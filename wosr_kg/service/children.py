@@ -9,7 +9,7 @@ from multiprocessing import forkserver
 from multiprocessing.connection import Connection
 
 _CONTEXT = multiprocessing.get_context("forkserver")
-_PRELOADED = ("api.watching", "scoring.matcher", "service.workers", "service.sparql.evaluation")
+_PRELOADED = ("api.watching", "scoring.matcher", "service.workers", "service.sparql.answering")
 _NICENESS = 5
 
 

@@ -26,7 +26,7 @@ class _Freshness(Collector):
         self._service = service
 
     def collect(self) -> Iterator[Metric]:
-        refresher, index = self._service.refresher, self._service.edition.index
+        refresher, index = self._service.refresher, self._service.served.index
         read_at = datetime.fromisoformat(index.as_of).timestamp()
         yield GaugeMetricFamily("wosr_index_timestamp_seconds", "When the sources were read.", read_at)
         yield GaugeMetricFamily("wosr_concepts", "Concepts in the index.", len(index.concepts) - 1)

@@ -42,7 +42,7 @@ async def reconcile(request: Request) -> Response:
     if "queries" not in given:
         if request.method == "POST" or "extend" in given:
             raise RequestError(400, "send a form with the field 'queries'")
-        return response(Reply.of(_manifest(request)), service.edition)
+        return response(Reply.of(_manifest(request)), service.served)
     try:
         cells = _CELLS.validate_json(given["queries"][0])
     except ValidationError as error:
@@ -50,7 +50,7 @@ async def reconcile(request: Request) -> Response:
         raise RequestError(400, f"{'.'.join(map(str, ['queries', *fault['loc']]))}: {fault['msg']}") from None
     if len(cells) > (most := service.config.limits.batch):
         raise RequestError(413, f"a batch takes at most {most:,} queries, not {len(cells):,}")
-    return await service.answer(partial(_reconciled, cells), service.edition)
+    return await service.answer(partial(_reconciled, cells), service.served)
 
 
 @router.get("/reconcile/suggest/entity")
@@ -58,9 +58,9 @@ async def reconcile(request: Request) -> Response:
 async def suggest(
     request: Request, prefix: str = Query("", max_length=500), cursor: int = Query(0, ge=0, le=_CANDIDATES)
 ) -> Response:
-    edition = service_of(request).edition
-    found = edition.suggester.suggest(prefix, cursor + _PAGE)[cursor:]
-    return response(Reply.of({"result": [_entity(concept, edition) for concept, _ in found]}), edition)
+    served = service_of(request).served
+    found = served.suggester.suggest(prefix, cursor + _PAGE)[cursor:]
+    return response(Reply.of({"result": [_entity(concept, served) for concept, _ in found]}), served)
 
 
 def _manifest(request: Request) -> dict[str, Any]:
@@ -84,20 +84,20 @@ def _manifest(request: Request) -> dict[str, Any]:
     return manifest
 
 
-def _reconciled(cells: Mapping[str, Cell], edition: ServedIndex) -> Reply:
-    return Reply.of({key: {"result": _candidates(cell, edition)} for key, cell in cells.items()})
+def _reconciled(cells: Mapping[str, Cell], served: ServedIndex) -> Reply:
+    return Reply.of({key: {"result": _candidates(cell, served)} for key, cell in cells.items()})
 
 
-def _candidates(cell: Cell, edition: ServedIndex) -> list[dict[str, Any]]:
+def _candidates(cell: Cell, served: ServedIndex) -> list[dict[str, Any]]:
     """Only a name that stands for one concept is a match. The others are scored by their spelling."""
-    suggester, lexicon, text = edition.suggester, edition.index.snapshot.lexicon, cell.query
-    bounds = edition.index.numbers.concepts(set(listed(cell.type or ())) - {_ANY_CONCEPT["id"]})
+    suggester, lexicon, text = served.suggester, served.index.snapshot.lexicon, cell.query
+    bounds = served.index.numbers.concepts(set(listed(cell.type or ())) - {_ANY_CONCEPT["id"]})
     names = dict(suggester.suggest(text, _CANDIDATES))
     if not names and text.strip():
         names = {concept: label for label in lexicon.nearest(text) for concept in suggester.named(label)}
     if bounds:
         holds = all if cell.type_strict == "all" else any
-        below = edition.browser.is_at_or_below
+        below = served.browser.is_at_or_below
         names = {one: name for one, name in names.items() if holds(below(one, bound) for bound in bounds)}
     exact = names.keys() & suggester.named(text)
     scores = {
@@ -105,13 +105,13 @@ def _candidates(cell: Cell, edition: ServedIndex) -> list[dict[str, Any]]:
         for concept, name in names.items()
     }
     return [
-        _entity(concept, edition)
+        _entity(concept, served)
         | {"score": scores[concept], "match": exact == {concept}, "type": [_ANY_CONCEPT]}
         for concept in sorted(scores, key=lambda concept: -scores[concept])[: int(cell.limit)]
     ]
 
 
-def _entity(concept: int, edition: ServedIndex) -> dict[str, Any]:
-    placed = edition.browser.placed(concept)
+def _entity(concept: int, served: ServedIndex) -> dict[str, Any]:
+    placed = served.browser.placed(concept)
     under = {"description": f"under {placed['under']}"} if placed["under"] else {}
     return {"id": placed["iri"], "name": placed["label"]} | under

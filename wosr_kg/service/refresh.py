@@ -1,4 +1,4 @@
-"""Keeping the edition fresh: watch the sources, rebuild in a child process, and swap."""
+"""Keeping the served fresh: watch the sources, rebuild in a child process, and swap."""
 
 import gc
 import logging
@@ -16,7 +16,7 @@ from wosr_kg.api.watching import watched_index
 from wosr_kg.errors import OutputError, SourceError, StoreError, UsageError, WosrError
 from wosr_kg.records import now
 from wosr_kg.service.children import Child
-from wosr_kg.service.served_index import ServedIndex, write_edition
+from wosr_kg.service.served_index import ServedIndex, write_index
 
 log = logging.getLogger("wosr")
 
@@ -26,7 +26,7 @@ _SETTLING_CHECKS = 3
 
 
 class Refresher:
-    """A request takes `edition` once, so a swap never shows it a mixture."""
+    """A request takes `served` once, so a swap never shows it a mixture."""
 
     def __init__(self, sources: Sequence[str], options: Mapping[str, Any]) -> None:
         self._sources, self._options = sources, options
@@ -39,7 +39,7 @@ class Refresher:
         self.refreshes = self.failures = 0
         with progress.step("Building the index"):
             self._rebuild()
-        self.checked_at = self.edition.index.as_of
+        self.checked_at = self.served.index.as_of
 
     def start(self, seconds: float | None) -> None:
         if seconds is None:
@@ -56,7 +56,7 @@ class Refresher:
         while not self._stopped.wait(min(seconds, threading.TIMEOUT_MAX)):
             try:
                 self._check(seconds)
-            except Exception as error:  # whatever went wrong, the last edition still serves
+            except Exception as error:  # whatever went wrong, the last served still serves
                 self._failed(error)
             finally:
                 self.refreshing, self.checked_at = False, now()
@@ -72,7 +72,7 @@ class Refresher:
         if state is None or state != self._state:
             self.refreshing = True
             state = self._settled(state, min(seconds, 0.5))
-            replaced = self.edition.index
+            replaced = self.served.index
             try:
                 self._rebuild()
             except (SourceError, UsageError):
@@ -80,7 +80,7 @@ class Refresher:
                 raise
             self._retired.add(replaced)
             self.refreshes += 1
-            log.info("refreshed: %s resources", f"{len(self.edition.index.resources):,}")
+            log.info("refreshed: %s resources", f"{len(self.served.index.resources):,}")
         elif self.source != "up":
             log.info("the sources can be read again")
         self.source, self._unreadable = "up", None
@@ -97,7 +97,7 @@ class Refresher:
     def _failed(self, error: Exception) -> None:
         source: SourceState = "down" if isinstance(error, StoreError) else "unreadable"
         if (source != self.source or source == "unreadable") and not self._stopped.is_set():
-            as_of, unexpected = self.edition.index.as_of, not isinstance(error, WosrError)
+            as_of, unexpected = self.served.index.as_of, not isinstance(error, WosrError)
             log.warning("%s; still serving the index of %s", error, as_of, exc_info=unexpected)
         self.source = source
         self.failures += 1
@@ -115,18 +115,18 @@ class Refresher:
             if isinstance(built, WosrError):
                 raise built
             layout, watch, state = built
-            edition = ServedIndex(os.dup(file.fileno()), layout)
-        edition.warm()
-        edition.suggester.suggest("a")
-        edition.browser.concept(0)
-        self.edition, self._watch, self._state = edition, watch, state
+            served = ServedIndex(os.dup(file.fileno()), layout)
+        served.warm()
+        served.suggester.suggest("a")
+        served.browser.concept(0)
+        self.served, self._watch, self._state = served, watch, state
 
 
 def _build(connection: Connection, sources: Sequence[str], options: Mapping[str, Any]) -> None:
     descriptor = recv_handle(connection)
     try:
         index, watch, state = watched_index(sources, options)
-        connection.send((write_edition(index, descriptor), watch, state))
+        connection.send((write_index(index, descriptor), watch, state))
     except WosrError as error:  # a subclass may not survive pickling
         kind = next((kind for kind in (UsageError, StoreError) if isinstance(error, kind)), SourceError)
         connection.send(kind(str(error)))

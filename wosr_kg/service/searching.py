@@ -1,85 +1,85 @@
 """Searches within the service's limits, and the line between light ones and heavy ones."""
 
-from collections.abc import Mapping, Sequence
-from typing import Any
+from collections.abc import Sequence
 
-from wosr_kg.api.index import Index
-from wosr_kg.errors import LimitError, WosrError
-from wosr_kg.records import MAX_REQUEST_CONCEPTS, NAME_LISTS, Answer, Cut, Request, Results
+from wosr_kg.errors import LimitError, SourceError, StoreError, WosrError
+from wosr_kg.records import MAX_REQUEST_CONCEPTS, Answer, Cut, Request, Results
 from wosr_kg.service.config import Limits
-from wosr_kg.service.replies import Reply
+from wosr_kg.service.replies import Reply, RequestError
 from wosr_kg.service.served_index import ServedIndex
-
-Options = Mapping[str, Any]  # `concept`, and the keywords of `Index.search`
 
 # Within these, a search takes a few milliseconds at most.
 _LIGHT_CONCEPTS, _LIGHT_PAIRS, _LIGHT_SCAN = 48, 600, 1_000_000
 
 
-def bounded_search(index: Index, options: Options, limits: Limits) -> Results:
+def bounded_search(served: ServedIndex, request: Request, limits: Limits) -> Results:
     """Raises `LimitError` rather than cut an answer short."""
-    keywords = dict(options)
-    concepts, like = keywords.pop("concept", ()), keywords.get("like", ())
-    Request.of(concepts, Request(like=like))
-    if like:
-        size = len(concepts) + len({iri for resource in like for iri in index.annotations(resource)})
+    index = served.index
+    if request.where is not None and not limits.allow_where:
+        raise RequestError(403, "this service takes no 'where': pass 'among', or start it with --allow-where")
+    if request.like:
+        request = Request.of(request)
+        size = len(request.concepts) + len({iri for each in request.like for iri in index.annotations(each)})
         if size > MAX_REQUEST_CONCEPTS:
             raise LimitError(f"'like' makes this {size:,} concepts, and the most is {MAX_REQUEST_CONCEPTS:,}")
-    top = check_choices(index, options, limits).top
-    keywords["top"] = top or limits.top + 1
-    results = index.search(concepts, **keywords)
+    results = index.search(request._replace(top=bounded_cut(request, limits).top or limits.top + 1))
     if len(results) > limits.top:
         raise LimitError(f"there are more than {limits.top:,} hits; give a top, or a higher threshold")
     return results
 
 
-def check_choices(index: Index, options: Options, limits: Limits) -> Cut:
-    """The cut and the scoring, which a whole batch shares."""
-    index.settings.scoring(*map(options.get, ("score", "measure", "divisor")))
-    cut = _cut(options)
-    if cut.top and cut.top > limits.top and "top" in options:
+def bounded_cut(request: Request, limits: Limits) -> Cut:
+    cut = request.cut
+    if not cut.top or cut.top <= limits.top:
+        return cut
+    if request.top != "default":
         raise LimitError(f"top may be at most {limits.top:,}, not {cut.top:,}")
-    return cut._replace(top=cut.top and min(cut.top, limits.top))
+    return cut._replace(top=limits.top)
 
 
-def is_light(edition: ServedIndex, options: Options) -> bool:
+def is_light(served: ServedIndex, request: Request) -> bool:
     """Whether the server can answer at once, sparing the trip to a worker."""
-    concepts, top, snapshot = options.get("concept", ()), _cut(options).top, edition.index.snapshot
+    concepts, cut = request.concepts, request.cut
     return (
-        top is not None
+        cut.depth is not None
         and len(concepts) <= _LIGHT_CONCEPTS
-        and len(concepts) * top <= _LIGHT_PAIRS
-        and len(snapshot.collection.columns) + len(snapshot.hierarchy.parents) <= _LIGHT_SCAN
-        and not any(map(options.get, NAME_LISTS))
-        and all(map(edition.knows, concepts))  # an unknown name is compared with every name there is
+        and len(concepts) * cut.depth <= _LIGHT_PAIRS
+        and served.size <= _LIGHT_SCAN
+        and not (request.like or request.type or request.require or request.without or request.absent)
+        and request.among is request.where is None
+        and not cut.counted
+        and all(map(served.knows, concepts))  # an unknown name is compared with every name there is
     )
 
 
-def search(options: Options, explain: bool, limits: Limits, edition: ServedIndex) -> Reply:
-    results = bounded_search(edition.index, options, limits)
+def search(request: Request, explain: bool, limits: Limits, served: ServedIndex) -> Reply:
+    results = bounded_search(served, request, limits)
     Budget(limits).spend(results, explain)
-    results.label = edition.label
     return Reply.of(results.to_dict(matches=explain))
 
 
 def match(
-    requests: Sequence[tuple[str, Options]], explain: bool, limits: Limits, edition: ServedIndex
+    requests: Sequence[tuple[str, Request]], shared: Request, explain: bool, limits: Limits, served: ServedIndex
 ) -> Reply:
     """A bad request gets an error of its own, and the others are still answered."""
+    served.index.settings.scoring(shared.score, shared.measure, shared.divisor)
+    bounded_cut(shared, limits)
     budget, answers = Budget(limits), []
-    for name, options in requests:
+    for name, request in requests:
         try:
-            results = bounded_search(edition.index, options, limits)
+            results = bounded_search(served, Request.of(request, shared), limits)
+        except (SourceError, StoreError, RequestError):
+            raise
         except WosrError as error:
             answers.append(Answer(name, error=error).to_dict())
         else:
             budget.spend(results, explain)
             answers.append(Answer(name, results).to_dict(matches=explain))
-    return Reply.of({"answers": answers, "as_of": edition.index.as_of})
+    return Reply.of({"answers": answers, "as_of": served.index.as_of})
 
 
-def lub(first: str, second: str, measure: str | None, edition: ServedIndex) -> Reply:
-    return Reply.of(edition.index.lub(first, second, measure=measure).to_dict())
+def lub(first: str, second: str, measure: str | None, served: ServedIndex) -> Reply:
+    return Reply.of(served.index.lub(first, second, measure=measure).to_dict())
 
 
 class Budget:
@@ -97,7 +97,3 @@ class Budget:
             raise LimitError(
                 f"an answer may explain at most {self._limits.pairs:,} pairs; lower top, or set explain=false"
             )
-
-
-def _cut(options: Options) -> Cut:
-    return Cut.of(options.get("top", "default"), options.get("threshold"))

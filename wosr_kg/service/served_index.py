@@ -17,14 +17,14 @@ from wosr_kg.settings import Settings
 
 
 class Layout(NamedTuple):
-    """What it takes to open an edition's file."""
+    """What it takes to open an served's file."""
 
-    key: bytes  # tells editions apart
+    key: bytes  # tells serveds apart
     settings: Settings
     words_start: int
 
 
-def write_edition(index: Index, descriptor: int) -> Layout:
+def write_index(index: Index, descriptor: int) -> Layout:
     with os.fdopen(descriptor, "wb") as stream:
         stream.writelines(file.blocks(index.snapshot))
         layout = Layout(os.urandom(8), index.settings, stream.tell())
@@ -33,7 +33,7 @@ def write_edition(index: Index, descriptor: int) -> Layout:
 
 
 class ServedIndex:
-    """It owns `descriptor`. The file goes when the last request that uses the edition has ended."""
+    """It owns `descriptor`. The file goes when the last request that uses the served has ended."""
 
     def __init__(self, descriptor: int, layout: Layout) -> None:
         self.descriptor, self.layout = descriptor, layout

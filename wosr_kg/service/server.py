@@ -1,4 +1,4 @@
-"""Running the service: take the port, build the first edition, listen, and end cleanly."""
+"""Running the service: take the port, build the first served, listen, and end cleanly."""
 
 import gc
 import logging
@@ -32,7 +32,7 @@ def serve(
         gc.freeze()  # or each full collection would walk every imported module while requests wait
         refresher = Refresher(sources, options)
         stack.callback(refresher.close)
-        service = Service(config, refresher, Workers(config.limits, refresher.edition))
+        service = Service(config, refresher, Workers(config.limits, refresher.served))
         stack.callback(service.workers.close)
         host, port = listener.getsockname()[:2]
         if not is_loopback(host) and not config.token:

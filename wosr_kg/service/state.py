@@ -23,11 +23,11 @@ class Service:
     workers: Workers
 
     @property
-    def edition(self) -> ServedIndex:
-        return self.refresher.edition
+    def served(self) -> ServedIndex:
+        return self.refresher.served
 
-    async def answer(self, job: Job, edition: ServedIndex, *, light: bool = False) -> Response:
-        return response(attempt(job, edition) if light else await self.workers.run(job, edition), edition)
+    async def answer(self, job: Job, served: ServedIndex, *, light: bool = False) -> Response:
+        return response(attempt(job, served) if light else await self.workers.run(job, served), served)
 
 
 def service_of(request: Request) -> Service:
@@ -35,8 +35,8 @@ def service_of(request: Request) -> Service:
     return service
 
 
-def response(reply: Reply, edition: ServedIndex | None = None) -> Response:
-    headers = {AS_OF: edition.index.as_of} if edition else {}
+def response(reply: Reply, served: ServedIndex | None = None) -> Response:
+    headers = {AS_OF: served.index.as_of} if served else {}
     if reply.status == 503:
         headers["Retry-After"] = "1"
     return Response(reply.body, reply.status, headers, reply.media_type)

@@ -1,4 +1,8 @@
-"""Requests that may be heavy run in worker processes, under limits that the system enforces."""
+"""Requests that may be heavy run in worker processes, under limits that the system enforces.
+
+Pebble's pool does not serve here: ending a worker that is in compiled code holds up all the others for three
+seconds, and the death of an idle worker breaks the pool for good.
+"""
 
 import asyncio
 import gc
@@ -27,17 +31,17 @@ _BUSY = problem(503, "every worker is busy; try again shortly")
 _CLOSING = problem(503, "the service is shutting down")
 
 
-def attempt(job: Job, edition: ServedIndex) -> Reply:
+def attempt(job: Job, served: ServedIndex) -> Reply:
     try:
-        return job(edition)
+        return job(served)
     except WosrError as error:
         return problem_for(error)
 
 
 class Workers:
-    def __init__(self, limits: Limits, edition: ServedIndex) -> None:
+    def __init__(self, limits: Limits, served: ServedIndex) -> None:
         count = min(max(os.cpu_count() or 1, 2), 8)
-        self._all = [_Worker(limits, edition) for _ in range(count)]
+        self._all = [_Worker(limits, served) for _ in range(count)]
         self._idle: LifoQueue[_Worker] = LifoQueue()
         for worker in self._all:
             self._idle.put(worker)
@@ -45,13 +49,13 @@ class Workers:
         self._limits = limits
         self.waiting = 0
 
-    async def run(self, job: Job, edition: ServedIndex) -> Reply:
+    async def run(self, job: Job, served: ServedIndex) -> Reply:
         if self.waiting >= _MOST_WAITING:
             return _BUSY
         self.waiting += 1
         try:
             deadline = monotonic() + 2 * self._limits.seconds
-            return await asyncio.wrap_future(self._threads.submit(self._run, job, edition, deadline))
+            return await asyncio.wrap_future(self._threads.submit(self._run, job, served, deadline))
         finally:
             self.waiting -= 1
 
@@ -59,87 +63,95 @@ class Workers:
         for worker in self._all:
             worker.close()
 
-    def _run(self, job: Job, edition: ServedIndex, deadline: float) -> Reply:
+    def _run(self, job: Job, served: ServedIndex, deadline: float) -> Reply:
         if monotonic() > deadline:
             return _BUSY
         worker = self._idle.get()
         try:
-            return worker.run(job, edition)
+            return worker.run(job, served)
         finally:
             self._idle.put(worker)
 
 
 class _Worker:
-    def __init__(self, limits: Limits, edition: ServedIndex) -> None:
+    def __init__(self, limits: Limits, served: ServedIndex) -> None:
         self._limits, self._closed = limits, False
-        self._start(edition)
+        self._start(served)
 
-    def run(self, job: Job, edition: ServedIndex) -> Reply:
+    def run(self, job: Job, served: ServedIndex) -> Reply:
         if self._closed:
             return _CLOSING
         if self._child.connection.poll():  # an idle worker says nothing, unless it has died
             self._child.end()
-            self._start(edition)
+            self._start(served)
         try:
-            self._share(edition)
+            self._share(served)
             self._child.connection.send(job)
             reply: Reply = self._child.connection.recv()
         except (EOFError, ConnectionError):
-            return self._after_death(edition)
+            return self._after_death(served)
         return reply
 
     def close(self) -> None:
         self._closed = True
         self._child.process.kill()
 
-    def _start(self, edition: ServedIndex) -> None:
+    def _start(self, served: ServedIndex) -> None:
         self._child, self._key = Child(_work, self._limits), b""
-        self._share(edition)
+        self._share(served)
 
-    def _share(self, edition: ServedIndex) -> None:
-        if self._key != edition.layout.key:
-            self._child.connection.send(edition.layout)
-            send_handle(self._child.connection, edition.descriptor, self._child.process.pid)
-            self._key = edition.layout.key
+    def _share(self, served: ServedIndex) -> None:
+        if self._key != served.layout.key:
+            self._child.connection.send(served.layout)
+            send_handle(self._child.connection, served.descriptor, self._child.process.pid)
+            self._key = served.layout.key
 
-    def _after_death(self, edition: ServedIndex) -> Reply:
+    def _after_death(self, served: ServedIndex) -> Reply:
         code = self._child.end()
         if self._closed:
             return _CLOSING
-        self._start(edition)
-        if code == -signal.SIGALRM:
-            return problem_for(
-                LimitError(f"the request was stopped after {self._limits.seconds:g} s of work")
-            )
+        self._start(served)
+        limits: dict[int, str] = {
+            signal.SIGALRM: f"the request was stopped after {self._limits.seconds:g} s of work",
+            signal.SIGABRT: _memory_needed(self._limits),  # how compiled code reports a failed allocation
+            signal.SIGSEGV: "the request is too long or too deeply nested",  # and a full stack
+        }
+        if limit := limits.get(-(code or 0)):
+            return problem_for(LimitError(limit))
         return problem(500, "the worker failed; the service's log says why")
 
 
 def _work(connection: Connection, limits: Limits) -> None:
     gc.freeze()
-    edition = None
+    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+    served = None
     while True:
         message = connection.recv()
-        if edition and callable(message):
-            connection.send(_bounded(message, edition, limits))
+        if served and callable(message):
+            connection.send(_bounded(message, served, limits))
             continue
         _limit_memory(None)
-        is_first, edition = edition is None, ServedIndex(recv_handle(connection), message)
+        is_first, served = served is None, ServedIndex(recv_handle(connection), message)
         if is_first:
-            edition.warm()
+            served.warm()
         else:
-            gc.collect()  # lets go of the last edition's file
+            gc.collect()  # lets go of the last served's file
         _limit_memory(limits.memory)
 
 
-def _bounded(job: Job, edition: ServedIndex, limits: Limits) -> Reply:
+def _bounded(job: Job, served: ServedIndex, limits: Limits) -> Reply:
     # The alarm's default action ends the process, even inside a regular expression or a compiled loop.
     signal.setitimer(signal.ITIMER_REAL, limits.seconds)
     try:
         with suppress(MemoryError):
-            return attempt(job, edition)
-        return problem_for(LimitError(f"the request needs more than {limits.memory >> 20:,} MiB of memory"))
+            return attempt(job, served)
+        return problem_for(LimitError(_memory_needed(limits)))
     finally:
         signal.setitimer(signal.ITIMER_REAL, 0)
+
+
+def _memory_needed(limits: Limits) -> str:
+    return f"the request needs more than {limits.memory >> 20:,} MiB of memory"
 
 
 def _limit_memory(more: int | None) -> None:

@@ -1,162 +1,101 @@
-"""The graph that a caller's query reads: the index, and a node for each search or comparison it makes."""
+"""The index as triples. A query's store gets only those that the query could match."""
 
-from bisect import bisect_left
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from decimal import Decimal
-from itertools import chain
-from typing import Any
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
 
-from rdflib import BNode, Literal, Namespace, URIRef
-from rdflib.namespace import PROV, RDFS, XSD
-from rdflib.store import Store
-from rdflib.term import Node
+from pyoxigraph import Literal, NamedNode
 
-from wosr_kg import vocabulary
-from wosr_kg.annotations.table import split_cell
-from wosr_kg.api.index import Index
-from wosr_kg.errors import LimitError, UsageError
-from wosr_kg.records import NAME_LISTS, Hit, Lub, Match, Results
-from wosr_kg.service.config import Limits
-from wosr_kg.service.searching import Budget, bounded_search
+from wosr_kg.api.browser import Browser
+from wosr_kg.service.sparql.memory_store import MemoryStore
+from wosr_kg.service.sparql.syntax import Clause, Group, Part, Triple, Values, is_variable, variables_in
+from wosr_kg.vocabulary import RDFS, WOSR
 
-WOSR = Namespace(vocabulary.WOSR)
-
-_LISTS = ("concept", *NAME_LISTS)
-_PROVENANCE = (WOSR.model, WOSR.scoring, PROV.generatedAtTime)
-# The inputs and the outputs of each class of call.
-CALLS: Mapping[Node, tuple[Sequence[URIRef], Sequence[URIRef]]] = {
-    WOSR.Search: (
-        [WOSR[name] for name in ("concept", *NAME_LISTS, "top", "threshold", "score", "measure", "divisor")],
-        [WOSR.result, *_PROVENANCE],
-    ),
-    WOSR.Comparison: (
-        [WOSR.requested, WOSR.matched, WOSR.measure],
-        [WOSR.lub, WOSR.similarity, *_PROVENANCE],
-    ),
-}
-_OF_CONCEPTS = (RDFS.label, WOSR.weight, WOSR.informationContent, WOSR.parent)
-_OF_RESOURCES = (RDFS.label, WOSR.annotatedWith, WOSR.identifier)
-
-Inputs = tuple[tuple[Node, Node], ...]  # property and value
-Description = dict[Node, Callable[[], Sequence[Node]] | Sequence[Node]]  # a callable waits until it is read
+_LINKS = (WOSR + "annotatedWith", WOSR + "parent")
+_PROPERTIES = (
+    *_LINKS,
+    RDFS + "label",
+    *(WOSR + name for name in ("identifier", "weight", "informationContent")),
+)
+# These lead to a part of a result, or to a resource or concept that it names.
+_NAMING = {WOSR + name for name in ("result", "match", "resource", "requested", "matched", "lub")}
 
 
-class Facts(Store):
-    """It lasts for one query, and counts that query's work."""
+class Facts:
+    """A hit's label must not cost the labels of a million resources.
 
-    def __init__(self, index: Index, limits: Limits) -> None:
-        super().__init__()
-        self._index, self._limits, self._budget = index, limits, Budget(limits)
-        self._nodes: dict[Node, Description] = {}
-        self._calls: dict[tuple[Node, Inputs], Node] = {}
-        self._searches = 0
+    A variable is *narrow* where every row binds it to a constant of the query, to something that a result
+    names, or to something that these link to. A pattern with a narrow subject needs only their facts.
+    """
 
-    def call(self, kind: Node, inputs: Inputs) -> Node:
-        """The node that holds the outputs for these inputs."""
-        if (kind, inputs) not in self._calls:
-            options = _options(inputs)
-            self._calls[kind, inputs] = (
-                self._search(options) if kind == WOSR.Search else self._compare(options)
-            )
-        return self._calls[kind, inputs]
+    def __init__(self, browser: Browser, store: MemoryStore) -> None:
+        self._browser, self._store = browser, store
+        self._whole: set[str] = set()  # properties that are loaded for every subject
+        self._loaded: defaultdict[str, set[str]] = defaultdict(set)  # subjects, by property
+        self.subjects: set[str] = set()  # that narrow variables start from
 
-    def triples(self, triple_pattern: Any, context: Any = None) -> Iterator[Any]:
-        subject, link, target = triple_pattern
-        for node in self._subjects(link) if subject is None else [subject]:
-            description = self._nodes.get(node) or self._described(node)
-            for predicate in list(description) if link is None else [link]:
-                values = description.get(predicate, ())
-                if callable(values):
-                    values = description[predicate] = values()
-                yield from (((node, predicate, value), ()) for value in values if target in (None, value))
+    def load_for(self, query: Clause) -> None:
+        narrow, whole = set[str](), set[str]()
+        for triple, is_narrow in self._patterns(query, set()):
+            iri = self._store.iri(triple.link)  # a variable or a path may match any property
+            (narrow if is_narrow else whole).update({iri}.intersection(_PROPERTIES) if iri else _PROPERTIES)
+        if query.keyword == "DESCRIBE":
+            (whole if variables_in([query]) else narrow).update(_PROPERTIES)
+            self.subjects.update(self._store.iri(part) for part in query.parts if isinstance(part, str))
+        for name in whole - self._whole:
+            self._load(name, None)
+        self._whole |= whole
+        if narrow - self._whole:
+            subjects = self._reached([name for name in _LINKS if name in narrow])
+            for name in narrow - self._whole:
+                self._load(name, subjects - self._loaded[name])
+                self._loaded[name] |= subjects
 
-    def _subjects(self, link: Node | None) -> Iterator[Node]:
-        concepts = self._index.concepts if link is None or link in _OF_CONCEPTS else ()
-        resources = self._index.resources if link is None or link in _OF_RESOURCES else ()
-        if not (concepts or resources) and str(link).startswith(WOSR):
-            name = str(link).removeprefix(WOSR)
-            raise UsageError(
-                f"wosr:{name} must hang from a node that is `a wosr:Search` or `a wosr:Comparison`"
-            )
-        return map(URIRef, dict.fromkeys(chain(concepts, resources)))
-
-    def _described(self, node: Node) -> Description:
-        if not isinstance(node, URIRef):
-            return {}
-        index, snapshot, iri = self._index, self._index.snapshot, str(node)
-        found: Description = {}
-        if (resource := index.numbers.resource_with(iri)) is not None:
-            texts = {RDFS.label: snapshot.resources.labels, WOSR.identifier: snapshot.resources.written}
-            found |= {link: [Literal(text)] for link, each in texts.items() if (text := each[resource])}
-            found[WOSR.annotatedWith] = lambda: self._concepts(snapshot.collection.concepts_of(resource))
-        concept = bisect_left(index.concepts, iri)
-        if concept < len(index.concepts) and index.concepts[concept] == iri:
-            found[RDFS.label] = [Literal(snapshot.lexicon.labels[concept])]
-            found[WOSR.weight] = lambda: [Literal(float(snapshot.weights.weight[concept]))]
-            found[WOSR.informationContent] = lambda: [Literal(float(snapshot.weights.information[concept]))]
-            found[WOSR.parent] = lambda: self._concepts(snapshot.hierarchy.parents_of(concept))
-        return found
-
-    def _concepts(self, numbers: Any) -> list[Node]:
-        return [URIRef(self._index.concepts[number]) for number in numbers.tolist()]
-
-    def _node(self, description: Description) -> Node:
-        self._nodes[node := BNode(f"n{len(self._nodes)}")] = description
-        return node
-
-    def _search(self, options: dict[str, Any]) -> Node:
-        self._searches += 1
-        if self._searches > self._limits.batch:
-            raise LimitError(f"a query may make at most {self._limits.batch:,} searches")
-        results = bounded_search(self._index, options, self._limits)
-        self._budget.spend(results, explain=False)
-        return self._node({WOSR.result: list(map(self._result, results))} | _provenance(results))
-
-    def _result(self, hit: Hit) -> Node:
-        return self._node(
-            {
-                WOSR.resource: [URIRef(hit.iri)],
-                WOSR.rank: [Literal(hit.rank)],
-                WOSR.score: [Literal(hit.score)],
-                WOSR.match: lambda: [self._node(_pair(match)) for match in hit.matches],
-            }
+    def _load(self, name: str, subjects: Iterable[str] | None) -> None:
+        link, term = NamedNode(name), NamedNode if name in _LINKS else Literal
+        self._store.add(
+            (NamedNode(subject), link, term(value)) for subject, value in self._browser.facts(name, subjects)
         )
 
-    def _compare(self, options: dict[str, Any]) -> Node:
-        if not {"requested", "matched"} <= options.keys():
-            raise UsageError("a wosr:Comparison needs one wosr:requested and one wosr:matched concept")
-        found = self._index.lub(options["requested"], options["matched"], measure=options.get("measure"))
-        return self._node(_pair(Match(*found.request, found.lub, found.similarity)) | _provenance(found))
+    def _reached(self, links: list[str]) -> set[str]:
+        reached, last = set(self.subjects), self.subjects
+        while last := {value for name in links for _, value in self._browser.facts(name, last)} - reached:
+            reached |= last
+        return reached
+
+    def _patterns(self, part: Part, given: set[str]) -> Iterator[tuple[Triple, bool]]:
+        """Each triple pattern, and whether its subject is narrow. `given` is narrow in all that is joined."""
+        if isinstance(part, Clause):
+            for inner in part.parts:
+                yield from self._patterns(inner, given if part.keyword != "SELECT" else set())
+        elif isinstance(part, Group):
+            narrow, bound = self._narrow(part, given), set[str]()
+            for element in part.elements:
+                if isinstance(element, Triple):
+                    self.subjects.add(self._store.iri(element.subject))
+                    known = element.subject in narrow or not is_variable(element.subject)
+                    yield element, known and "^" not in element.link
+                    bound |= variables_in([element])
+                elif isinstance(element, Values):
+                    bound |= _always_bound(element)
+                else:  # a missing optional match shows in the result, unless the subject was bound before it
+                    yield from self._patterns(
+                        element, narrow if element.keyword == "UNION" else narrow & bound
+                    )
+
+    def _narrow(self, group: Group, given: set[str]) -> set[str]:
+        narrow, iri = set(given), self._store.iri
+        for element in group.elements:
+            if isinstance(element, Values):
+                narrow |= _always_bound(element)
+                self.subjects.update(iri(term) for row in element.rows for term in row)
+            elif isinstance(element, Triple):
+                known = element.subject in narrow or not is_variable(element.subject)
+                if iri(element.link) in _NAMING or (known and iri(element.link) in _LINKS):
+                    narrow.add(element.target)
+        return narrow
 
 
-def _options(inputs: Inputs) -> dict[str, Any]:
-    """As in a table's cell, one text may hold several names, separated by |."""
-    options: dict[str, Any] = {}
-    for link, term in inputs:
-        name = str(link).removeprefix(WOSR)
-        if name in _LISTS:
-            options.setdefault(name, []).extend(
-                split_cell(str(term)) if isinstance(term, Literal) else [str(term)]
-            )
-        elif name in options:
-            raise UsageError(f"wosr:{name} takes one value")
-        elif name in ("top", "threshold") and isinstance(term, Literal):
-            number = isinstance(term.value, int | float | Decimal) and not isinstance(term.value, bool)
-            options[name] = (
-                float(term.value) if isinstance(term.value, Decimal) else term.value if number else str(term)
-            )
-        else:
-            options[name] = str(term)
-    return options
-
-
-def _pair(match: Match) -> Description:
-    ends = {WOSR.requested: match.requested, WOSR.matched: match.matched, WOSR.lub: match.lub}
-    named: Description = {link: [URIRef(iri)] for link, iri in ends.items() if iri}
-    return named | {WOSR.similarity: [Literal(match.similarity)]}
-
-
-def _provenance(answer: Results | Lub) -> Description:
-    when = Literal(answer.as_of, datatype=XSD.dateTime, normalize=False)
-    values = (Literal(answer.weights), Literal(answer.scoring), when)
-    return {link: [value] for link, value in zip(_PROVENANCE, values, strict=True)}
+def _always_bound(table: Values) -> set[str]:
+    return {
+        name for place, name in enumerate(table.variables) if all(row[place] != "UNDEF" for row in table.rows)
+    }

@@ -36,9 +36,9 @@ _HEALTH = {
 async def search(request: Request, asked: Annotated[schemas.Search, Query()]) -> Response:
     """Rank resources, as `wosr search --format json` does."""
     service, options = service_of(request), _options(asked)
-    edition = service.edition
+    served = service.served
     job = partial(searching.search, options, asked.explain, service.config.limits)
-    return await service.answer(job, edition, light=searching.is_light(edition, options))
+    return await service.answer(job, served, light=searching.is_light(served, options))
 
 
 @router.post("/api/search", response_model=schemas.Results)
@@ -54,48 +54,48 @@ async def match(request: Request, batch: schemas.Batch) -> Response:
     limits = service.config.limits
     if len(batch.requests) > limits.batch:
         raise LimitError(f"a batch takes at most {limits.batch:,} requests, not {len(batch.requests):,}")
-    searching.check_choices(service.edition.index, shared, limits)
+    searching.check_choices(service.served.index, shared, limits)
     requests = [(one.request or str(n), shared | _options(one)) for n, one in enumerate(batch.requests, 1)]
-    return await service.answer(partial(searching.match, requests, batch.explain, limits), service.edition)
+    return await service.answer(partial(searching.match, requests, batch.explain, limits), service.served)
 
 
 @router.get("/api/lub", response_model=Lub)
 async def lub(request: Request, pair: Annotated[schemas.Pair, Query()]) -> Response:
     """The least upper bound of two concepts, and their similarity."""
     service = service_of(request)
-    edition, job = service.edition, partial(searching.lub, pair.concept[0], pair.concept[1], pair.measure)
-    return await service.answer(job, edition, light=all(map(edition.knows, pair.concept)))
+    served, job = service.served, partial(searching.lub, pair.concept[0], pair.concept[1], pair.measure)
+    return await service.answer(job, served, light=all(map(served.knows, pair.concept)))
 
 
 @router.get("/api/suggest", response_model=schemas.Suggestions)
 async def suggest(request: Request, typed: Annotated[schemas.Typed, Query()]) -> Response:
     """Concepts for the start of a label or synonym."""
-    edition = service_of(request).edition
-    found = edition.suggester.suggest(typed.text, typed.limit)
-    results = [edition.browser.placed(concept) | {"name": name} for concept, name in found]
-    return response(_dated({"results": results}, edition), edition)
+    served = service_of(request).served
+    found = served.suggester.suggest(typed.text, typed.limit)
+    results = [served.browser.placed(concept) | {"name": name} for concept, name in found]
+    return response(_dated({"results": results}, served), served)
 
 
 @router.get("/api/concept", response_model=schemas.Concept)
 async def concept(request: Request, page: Annotated[schemas.ConceptPage, Query()]) -> Response:
     """A concept with its weight, synonyms, parents and children."""
     service = service_of(request)
-    edition, job = service.edition, partial(_concept, page.concept, page.offset, page.limit)
-    return await service.answer(job, edition, light=not page.concept or edition.knows(page.concept))
+    served, job = service.served, partial(_concept, page.concept, page.offset, page.limit)
+    return await service.answer(job, served, light=not page.concept or served.knows(page.concept))
 
 
 @router.get("/api/resource", response_model=schemas.Resource)
 async def resource(request: Request, named: Annotated[schemas.ResourceName, Query()]) -> Response:
     """A resource's annotations."""
     service = service_of(request)
-    return await service.answer(partial(_resource, named.resource), service.edition)
+    return await service.answer(partial(_resource, named.resource), service.served)
 
 
 @router.get("/api/about", response_model=schemas.About)
 async def about(request: Request) -> Response:
     """What the index holds, and what may be asked of it."""
     service = service_of(request)
-    index = (edition := service.edition).index
+    index = (served := service.served).index
     described = {
         "version": request.app.version,
         "concepts": len(index.concepts) - 1,  # without the top
@@ -105,17 +105,17 @@ async def about(request: Request) -> Response:
         "score": index.settings.scoring().choices[0],
         "scores": list(SCORES),
         "limits": asdict(service.config.limits),
-        "examples": edition.browser.examples(),
+        "examples": served.browser.examples(),
         "notices": index.notices,
     }
-    return response(_dated(described, edition), edition)
+    return response(_dated(described, served), served)
 
 
 @router.get("/api/health", response_model=schemas.Health)
 async def health(request: Request) -> Response:
     """Whether the index is fresh. The status is 200 even if not, since the service still answers."""
     refresher = service_of(request).refresher
-    edition, source = refresher.edition, refresher.source
+    served, source = refresher.served, refresher.source
     described = {
         "status": "ok" if source == "up" else "degraded",
         "source": source,
@@ -123,14 +123,14 @@ async def health(request: Request) -> Response:
         "refreshing": refresher.refreshing,
         "checked_at": refresher.checked_at,
     }
-    return response(_dated(described, edition), edition)
+    return response(_dated(described, served), served)
 
 
 @router.get("/metrics", response_class=Response, responses={200: {"content": {"text/plain": {}}}})
 async def metrics(request: Request) -> Response:
     """Metrics in Prometheus's text format."""
     text = generate_latest(request.app.state.registry)
-    return response(Reply(text, "text/plain; version=0.0.4"), service_of(request).edition)
+    return response(Reply(text, "text/plain; version=0.0.4"), service_of(request).served)
 
 
 def _options(asked: schemas.Input) -> dict[str, Any]:
@@ -138,20 +138,20 @@ def _options(asked: schemas.Input) -> dict[str, Any]:
     return {name: value for name, value in given if name not in ("explain", "request", "requests")}
 
 
-def _dated(described: dict[str, Any], edition: ServedIndex) -> Reply:
-    return Reply.of(described | {"as_of": edition.index.as_of})
+def _dated(described: dict[str, Any], served: ServedIndex) -> Reply:
+    return Reply.of(described | {"as_of": served.index.as_of})
 
 
-def _concept(name: str | None, offset: int, limit: int, edition: ServedIndex) -> Reply:
+def _concept(name: str | None, offset: int, limit: int, served: ServedIndex) -> Reply:
     try:
-        number = edition.index.numbers.concepts([name])[0] if name else edition.index.snapshot.hierarchy.top
+        number = served.index.numbers.concepts([name])[0] if name else served.index.snapshot.hierarchy.top
     except UnknownConceptError as error:
         return problem_for(error, 404)
-    return _dated(edition.browser.concept(number, offset, limit), edition)
+    return _dated(served.browser.concept(number, offset, limit), served)
 
 
-def _resource(name: str, edition: ServedIndex) -> Reply:
+def _resource(name: str, served: ServedIndex) -> Reply:
     try:
-        return _dated(edition.browser.resource(edition.index.numbers.resource(name)), edition)
+        return _dated(served.browser.resource(served.index.numbers.resource(name)), served)
     except UnknownResourceError as error:
         return problem_for(error, 404)

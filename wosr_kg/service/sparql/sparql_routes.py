@@ -6,7 +6,7 @@ from functools import partial
 from fastapi import APIRouter, Request, Response
 
 from wosr_kg.service.replies import RequestError
-from wosr_kg.service.sparql.evaluation import READ_ONLY, answer, describe
+from wosr_kg.service.sparql.answering import READ_ONLY, answer, describe
 from wosr_kg.service.state import FORM, media_type, parameters, service_of
 
 router = APIRouter(include_in_schema=False)  # the service description is its contract
@@ -38,7 +38,7 @@ async def sparql(request: Request) -> Response:
         job = partial(describe, url, accepted)
     else:
         raise RequestError(400, "give exactly one query")
-    response = await service.answer(job, service.edition)
+    response = await service.answer(job, service.served)
     response.headers["Vary"] = "Accept"
     return response
 

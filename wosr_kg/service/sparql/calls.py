@@ -1,0 +1,271 @@
+"""Turning each wosr:Search and wosr:Comparison of a query into a pattern that plain triples match.
+
+A call's variable inputs are found by a query of their own, made of the patterns around it that bind them.
+The call is made for each row, and gives way to a VALUES table from those inputs to the node of the results.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from itertools import combinations, islice, takewhile
+
+from pyoxigraph import BlankNode
+
+from wosr_kg.errors import LimitError, UsageError
+from wosr_kg.service.sparql.facts import Facts
+from wosr_kg.service.sparql.memory_store import TYPE, MemoryStore, Term
+from wosr_kg.service.sparql.results import CALL_NUMBER, OUTPUTS, SIGNATURES, CallResults
+from wosr_kg.service.sparql.syntax import (
+    Clause,
+    Element,
+    Group,
+    Part,
+    Triple,
+    Values,
+    is_variable,
+    text_of,
+    variables_in,
+    walk,
+)
+from wosr_kg.vocabulary import WOSR
+
+_Row = tuple[Term | None, ...]
+_MASK = "?wosr_undefined"
+
+
+@dataclass(eq=False)
+class _Call:
+    kind: str
+    path: Sequence[Clause | Group]  # from the query down to the group that holds it
+    marker: Triple  # `node a wosr:Search`
+    inputs: list[Triple]
+    needs: set[str] = field(default_factory=set)  # the variables among its inputs
+    gives: set[str] = field(default_factory=set)  # the variables that its results bind
+
+
+class Calls:
+    def __init__(
+        self, query: Clause, store: MemoryStore, facts: Facts, results: CallResults, rows: int
+    ) -> None:
+        self._query, self._store, self._facts, self._results = query, store, facts, results
+        self._most_rows = rows
+        self._triples = [part for part in walk(query) if isinstance(part, Triple)]
+        self._waiting = list(self._find([query]))
+
+    def make_all(self) -> None:
+        """Changes the query in place."""
+        self._check_outputs()
+        self._mark_undefined()
+        while self._waiting:
+            sources = {call: self._sources(call) for call in self._waiting}
+            call = min(sources, key=lambda call: self._delay(call, sources[call]))
+            self._make(call, sources[call])
+            self._waiting.remove(call)
+            self._facts.subjects |= self._results.named
+
+    def _find(self, path: list[Clause | Group]) -> Iterator[_Call]:
+        iri, parts = self._store.iri, path[-1].parts
+        for part in parts:
+            if isinstance(part, Clause | Group):
+                yield from self._find([*path, part])
+            elif isinstance(part, Triple) and iri(part.link) == TYPE.value and iri(part.target) in SIGNATURES:
+                kind = iri(part.target)
+                if not is_variable(part.subject):
+                    raise UsageError(f"a {_short(kind)} must be a blank node or a variable")
+                own = [each for each in parts if isinstance(each, Triple) and each.subject == part.subject]
+                inputs = [each for each in own if iri(each.link) in SIGNATURES[kind].inputs]
+                for each in own:
+                    if each is not part and each not in inputs:
+                        _check_output(kind, iri(each.link), each.target)
+                needs = variables_in(each.target for each in inputs)
+                yield _Call(kind, path, part, inputs, needs, self._below(part.subject, inputs) - needs)
+
+    def _below(self, node: str, inputs: list[Triple]) -> set[str]:
+        outputs = [
+            each for each in self._triples if self._store.iri(each.link) in OUTPUTS and each not in inputs
+        ]
+        found = {node}
+        while more := variables_in(each.target for each in outputs if each.subject in found) - found:
+            found |= more
+        return found
+
+    def _check_outputs(self) -> None:
+        """A result's property on any other node would match nothing, and look like a search without hits."""
+        nodes = {node for call in self._waiting for node in call.gives}
+        inputs = {each for call in self._waiting for each in call.inputs}
+        known = {link for signature in SIGNATURES.values() for link in signature.inputs} | OUTPUTS
+        for triple in self._triples:
+            link = self._store.iri(triple.link)
+            if (
+                link in known
+                and triple not in inputs
+                and (link not in OUTPUTS or triple.subject not in nodes)
+            ):
+                raise UsageError(
+                    f"{_short(link)} must hang from a node that is `a wosr:Search` or `a wosr:Comparison`"
+                )
+
+    def _mark_undefined(self) -> None:
+        """A row with UNDEF would join the calls of the fuller rows too, so a column tells them apart."""
+        inputs = {name for call in self._waiting for name in call.needs}
+        for number, table in enumerate([part for part in walk(self._query) if isinstance(part, Values)]):
+            places = [place for place, name in enumerate(table.variables) if name in inputs]
+            masks = ["".join("01"[row[place] == "UNDEF"] for place in places) for row in table.rows]
+            if any("1" in mask for mask in masks):
+                table.variables.append(f"{_MASK}{number}")
+                for row, mask in zip(table.rows, masks, strict=True):
+                    row.append(f'"{mask}"')
+
+    def _sources(self, call: _Call) -> list[Group]:
+        """The patterns that bind the call's inputs: those of each group around it, from the inside out."""
+        groups: list[Group] = []
+        wanted, inner, narrowing = set(call.needs), call.path[-1], True
+        for outer in reversed(call.path):
+            elements: Sequence[Part] = outer.parts
+            if _hides_variables(inner):
+                wanted &= variables_in(takewhile(lambda part: not isinstance(part, Group), inner.parts))
+            if isinstance(outer, Group) and isinstance(inner, Clause) and inner.keyword == "OPTIONAL":
+                if narrowing:  # an optional part is evaluated for what stands before it
+                    groups.append(self._connected(elements[: elements.index(inner)], inner, wanted))
+                narrowing = False
+            elif isinstance(inner, Clause) and inner.keyword != "UNION":
+                narrowing = False
+            if isinstance(outer, Clause) and ("(" in outer.parts or "GROUP" in _keywords(outer)):
+                narrowing = False
+            if narrowing or not call.needs <= variables_in(groups):
+                groups = [*groups, self._connected(elements, inner, wanted)]
+            inner = outer
+        return [group for group in groups if group.elements]
+
+    def _connected(self, parts: Sequence[Part], inner: Part, wanted: set[str]) -> Group:
+        """The elements that share variables with `wanted`, which grows. None may need a call's results."""
+        pending = {name for call in self._waiting for name in call.gives}
+        unmade = {part for call in self._waiting for part in (*call.path, call.marker, *call.inputs)}
+
+        def is_ready(element: Element) -> bool:
+            if isinstance(element, Clause) and element.keyword in ("FILTER", "MINUS"):
+                return False
+            triples = (each for each in walk(element) if isinstance(each, Triple))
+            return not any(
+                each.subject in pending and self._store.iri(each.link) in OUTPUTS for each in triples
+            )
+
+        ready = {
+            part: variables_in([part])
+            for part in parts
+            if isinstance(part, Element) and part is not inner and part not in unmade and is_ready(part)
+        }
+        binds = {each: _bound_by(each, parts) for each in ready}
+        chosen: set[Element] = set()
+        while more := [each for each in ready if each not in chosen and binds[each] & wanted]:
+            chosen.update(more)
+            wanted.update(*(ready[each] - pending for each in more))
+        return Group([each for each in ready if each in chosen])
+
+    def _delay(self, call: _Call, sources: list[Group]) -> tuple[bool, bool]:
+        """A call whose inputs come from another's results waits for that one."""
+        used = variables_in(sources)
+        others = {name for other in self._waiting if other is not call for name in other.gives}
+        return not call.needs <= used, bool((used | call.needs) & others)
+
+    def _make(self, call: _Call, sources: list[Group]) -> None:
+        bound = variables_in(sources)
+        if missing := call.needs - bound:
+            raise UsageError(f"the input {min(missing)} is unbound; give its VALUES inside the SERVICE block")
+        scope = [self._query, *filter(_hides_variables, call.path)][-1]
+        columns = sorted(
+            call.needs | {name for name in bound & variables_in([scope]) if name.startswith(_MASK)}
+        )
+        rows = self._rows(columns, sources) if columns else [()]
+        table = Values([*columns, f"?wosr_call{len(self._waiting)}"], [])
+        for row in rows:
+            terms = dict(zip(columns, row, strict=True))
+            given = (
+                (each.link, terms.get(each.target, self._store.terms.get(each.target)))
+                for each in call.inputs
+            )
+            inputs = tuple((self._store.iri(link), term) for link, term in given if term is not None)
+            number = self._results.number(call.kind, inputs)
+            table.rows.append([*("UNDEF" if term is None else str(term) for term in row), str(number)])
+        self._replace(call, table)
+
+    def _rows(self, columns: list[str], sources: list[Group]) -> list[_Row]:
+        if blank := [name for name in columns if name.startswith("_:")]:
+            raise UsageError(f"the input {blank[0]} is a blank node; use a variable")
+        where = Group([Clause("UNION", [group]) for group in sources])
+        query = Clause("SELECT", ["SELECT DISTINCT", *columns, where])
+        self._facts.load_for(query)
+        with self._store.query(text_of(query)) as found:
+            rows: list[_Row] = [tuple(row) for row in islice(found, self._most_rows + 1)]
+        if len(rows) > self._most_rows:
+            raise LimitError(f"the inputs of a call may have at most {self._most_rows:,} rows")
+        if any(isinstance(term, BlankNode) for row in rows for term in row):
+            raise UsageError("an input is bound to a blank node, which names nothing")
+        _check_distinguishable(columns, rows)
+        return rows
+
+    def _replace(self, call: _Call, table: Values) -> None:
+        group = call.path[-1]
+        assert isinstance(group, Group)
+        call.marker.link, call.marker.target = f"<{CALL_NUMBER}>", table.variables[-1]
+        self._store.resolve(
+            [call.marker.link, *(term for row in table.rows for term in row if term != "UNDEF")]
+        )
+        inputs = set(call.inputs)
+        group.elements = [each for each in group.elements if each not in inputs]
+        if not call.needs:
+            call.marker.target = table.rows[0][0]
+            return
+        place = group.elements.index(call.marker)
+        while place and getattr(group.elements[place - 1], "keyword", "FILTER") == "FILTER":
+            place -= 1  # triples that share a blank node must stay together
+        group.elements.insert(place, table)
+
+
+def _bound_by(element: Element, parts: Sequence[Part]) -> set[str]:
+    """BIND and OPTIONAL read the variables that stand before them, and cannot narrow those."""
+    if isinstance(element, Clause) and element.keyword == "BIND":
+        return {str(element.parts[-2])}
+    is_optional = isinstance(element, Clause) and element.keyword == "OPTIONAL"
+    return variables_in([element]) - variables_in(parts[: parts.index(element)] if is_optional else ())
+
+
+def _keywords(clause: Clause) -> list[str]:
+    return [part.upper() for part in clause.parts if isinstance(part, str)]
+
+
+def _hides_variables(part: Part) -> bool:
+    return isinstance(part, Clause) and part.keyword == "SELECT" and star_of(part) is None
+
+
+def star_of(query: Clause) -> int | None:
+    """Where the star of SELECT * stands among the query's parts."""
+    place = 1 + (_keywords(query)[1:2] in (["DISTINCT"], ["REDUCED"]))
+    return place if query.keyword == "SELECT" and query.parts[place] == "*" else None
+
+
+def _check_distinguishable(columns: list[str], rows: list[_Row]) -> None:
+    """Two rows that agree wherever both are bound would each be joined with the other's results."""
+    shapes: dict[frozenset[int], list[_Row]] = {}
+    for row in rows:
+        shapes.setdefault(frozenset(at for at, term in enumerate(row) if term is not None), []).append(row)
+    for pair in combinations(shapes, 2):
+        shared = sorted(pair[0] & pair[1])
+        first, second = ({tuple(row[at] for at in shared) for row in shapes[shape]} for shape in pair)
+        if first & second:
+            name = columns[min(pair[0] ^ pair[1])]
+            raise UsageError(f"the input {name} is unbound in some rows; only UNDEF in VALUES leaves one out")
+
+
+def _check_output(kind: str, link: str, target: str) -> None:
+    """A misspelt input would otherwise match nothing, and look like a search without hits."""
+    inputs, outputs = SIGNATURES[kind]
+    if link and link not in outputs:
+        raise UsageError(f"a {_short(kind)} has no {_short(link)}; it takes {', '.join(map(_short, inputs))}")
+    if link in (WOSR + "model", WOSR + "scoring") and not is_variable(target):
+        raise UsageError(
+            f"{_short(link)} only reports; choose with wosr:score, wosr:measure and wosr:divisor"
+        )
+
+
+def _short(iri: str) -> str:
+    return iri.replace(WOSR, "wosr:")
