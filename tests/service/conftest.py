@@ -45,6 +45,7 @@ def guarded(tmp_path_factory):
         f"""{TAXONOMY}{many}
         :Cat rdfs:label "{MARKUP} cat" . :Oak skos:altLabel "twin" . :Fern skos:altLabel "twin" .
         <javascript:alert(1)> wosr:annotatedWith :Cat ; rdfs:label "{MARKUP}" .
+        <http://example.org/Washington,_D.C.> wosr:annotatedWith :Fern ; rdfs:label 'D.C., "the District"' .
         :tom a :Pet ; wosr:annotatedWith :Cat . :rex wosr:annotatedWith :Dog . :fido wosr:annotatedWith :Dog .
         """
     )

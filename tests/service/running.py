@@ -2,6 +2,7 @@
 
 import os
 import re
+import resource
 import shutil
 import signal
 import subprocess
@@ -59,7 +60,12 @@ class Running:
 
 
 @contextmanager
-def serving(*arguments, env=None):
+def serving(*arguments, env=None, descriptors=None):
+    def prepare():
+        signal.signal(signal.SIGINT, signal.SIG_DFL)  # a shell's background job would pass on its deafness
+        if descriptors:
+            resource.setrlimit(resource.RLIMIT_NOFILE, (descriptors, descriptors))
+
     with tempfile.TemporaryDirectory(prefix="serve-") as folder:
         log = Path(folder) / "log"
         with log.open("wb") as output:
@@ -69,8 +75,7 @@ def serving(*arguments, env=None):
                 stderr=output,
                 env=os.environ | (env or {}),
                 start_new_session=True,
-                # A shell's background job ignores Ctrl-C, and would pass that on.
-                preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+                preexec_fn=prepare,
             )
 
         def address():

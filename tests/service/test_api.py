@@ -31,6 +31,9 @@ def test_search_gives_what_the_command_does(clothing):
         *({"score": score} for score in SCORES),
         {"top": "all"},
         {"threshold": 0.6},
+        {"threshold": 0.5, "top": 2, "offset": 3},
+        {"offset": 5},
+        {"among": ["R1", "R6", "R99"]},
         {"measure": "resnik", "divisor": "mean"},
         {"like": ["R3"]},
         {"require": ["Natural"], "without": ["Silk"]},
@@ -46,11 +49,39 @@ def test_every_option_by_get_and_post(clothing, index, options):
 
 def test_the_contract_has_every_option_of_the_library(clothing):
     parameters = clothing.get("/openapi.json")["paths"]["/api/search"]["get"]["parameters"]
-    assert {each["name"] for each in parameters} == {"concept", "explain", *Request._fields[1:]} - {
-        "among",
-        "where",
-        "offset",
-    }
+    assert {each["name"] for each in parameters} == {"concept", "explain", *Request._fields[1:]}
+
+
+def test_importance_as_a_suffix_or_a_mapping(clothing, index):
+    expected = undated(index.search({"Cotton": 2, "CHN": 1}).to_dict())
+    assert undated(clothing.get("/api/search", concept=["Cotton^2", "CHN"])) == expected
+    assert (
+        undated(clothing.http.post("/api/search", json={"concept": {"Cotton": 2, "CHN": 1}}).json())
+        == expected
+    )
+
+
+def test_among_nothing_gives_nothing(clothing):
+    assert clothing.http.post("/api/search", json={"concept": PAPER, "among": []}).json()["results"] == []
+
+
+def test_a_batch_shares_its_candidates_and_its_page(clothing, index):
+    shared = {"among": ["R1", "R3", "R4", "R6"], "threshold": 0.1, "offset": 1, "top": 2}
+    requests = [{"Wool": 3, "Suit": 1}, ["Pink"]]
+    batch = {"requests": [{"concept": each} for each in requests], **shared}
+    answers = clothing.http.post("/api/match", json=batch).json()["answers"]
+    expected = index.match(requests, **shared)
+    assert list(map(undated, answers)) == [undated(answer.to_dict(matches=False)) for answer in expected]
+
+
+def test_where_is_refused_by_default(clothing):
+    asked = {"concept": ["Wool"], "where": "?resource ?p ?o"}
+    for answer in (
+        clothing.http.post("/api/search", json=asked),
+        clothing.http.post("/api/match", json={"requests": [asked]}),
+        clothing.sparql('ASK { [] a wosr:Search ; wosr:concept ex:Wool ; wosr:where "?resource ?p ?o" }'),
+    ):
+        assert (answer.status_code, "--allow-where" in answer.text) == (403, True)
 
 
 def test_type_filter(guarded):
@@ -109,6 +140,8 @@ def test_every_example_has_hits(clothing):
         ("/api/search?concept=Cotton&score=best", 422, "semsim"),
         ("/api/search?concept=Cotton&treshold=1", 422, "treshold"),
         ("/api/search?concept=Cotton&score=dice&measure=resnik", 422, "takes no measure"),
+        ("/api/search?concept=Cotton%5E0", 422, "importance"),
+        ("/api/search?concept=Cotton&offset=-1", 422, "offset"),
         ("/api/search?like=R99", 422, "R99"),
         ("/api/search?concept=" + "a" * 40_000, 414, "POST"),
         ("/api/lub?concept=Cotton", 422, "2 items"),

@@ -1,4 +1,5 @@
 import pickle
+import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from threading import Event
@@ -15,7 +16,7 @@ from wosr_kg.api.watching import watched_index
 E = "http://example.org/"
 W = "https://w3id.org/wosr#"
 RDFS = "http://www.w3.org/2000/01/rdf-schema#"
-QUICKLY = ("--refresh", 0.1)
+QUICKLY = ("--refresh", 0.1, "--settle", 0.1)
 
 
 @pytest.fixture
@@ -44,7 +45,7 @@ def local(tmp_path_factory, taxonomy):
     (folder / "life.ttl").write_text(taxonomy + ":tom wosr:annotatedWith :Cat .")
     wosr_kg.load(folder / "store", folder / "life.ttl")
     write_table(folder, 0)
-    with serving("-s", folder / "store", "-s", folder / "pets.tsv", *QUICKLY) as service:
+    with serving("-s", folder / "store", "-s", folder / "pets.tsv", *QUICKLY, "--allow-where") as service:
         yield service, folder
 
 
@@ -84,6 +85,33 @@ def test_files_are_swapped_whole_under_load(local):
         write_table(folder, 4)
         assert source_is(service, "up")["status"] == "ok"
         assert service.hits("Oak") == ["a4", "b4"]
+
+
+def test_a_table_is_not_served_until_its_writer_has_finished(local):
+    service, folder = local
+    before, waits = service.hits("Oak"), service.log.read_text().count("waiting for")
+    with (folder / "pets.tsv").open("w") as table:
+        print("resource\tconcept\nearly\tOak", file=table, flush=True)
+        eventually(lambda: service.log.read_text().count("waiting for") > waits)
+        time.sleep(3)  # past the patience that a source which only grows would get
+        assert service.hits("Oak") == before
+        refused = service.http.get("/api/search", params={"concept": "Oak", "where": "?resource ?p ?o"})
+        assert refused.status_code == 503
+        print("late\tOak\nmistyped\tOka\nspaces Oak", file=table)
+    assert eventually(lambda: (hits := service.hits("Oak")) != before and hits) == ["early", "late"]
+    notices = str(service.get("/api/about")["notices"])
+    for left_out in ("Oka", "spaces Oak"):
+        assert left_out in notices
+        eventually(lambda text=left_out: text in service.log.read_text())
+
+
+def test_where_reads_the_sources(local):
+    service, _ = local
+    where = f"?resource <{W}annotatedWith> ?concept FILTER(STRENDS(STR(?concept), 'Cat'))"
+    assert service.hits("Dog", where=where) == [E + "tom"]
+    assert service.hits("Dog", where=where.replace("Cat", "Fern")) == []
+    refused = service.http.get("/api/search", params={"concept": "Dog", "where": "?other ?p ?o"})
+    assert (refused.status_code, "?resource" in refused.text) == (422, True)
 
 
 def test_a_saved_index_is_replaced(life, tmp_path):

@@ -46,6 +46,7 @@ def test_a_column_of_words(clothing, validate):
         "first letter": {"query": "kotton", "limit": 1},
         "typed": {"query": "s", "type": [EX + "Material"], "type_strict": "should"},
         "nothing": {"query": "zzzzzz"},
+        "long": {"query": "wool " * 1000},
         "properties": {"properties": [{"pid": "p", "v": 1}]},
     }
     answer = reconciled(clothing, validate("reconciliation-query-batch", queries)).json()
@@ -59,6 +60,7 @@ def test_a_column_of_words(clothing, validate):
         "first letter": [("Cotton", False)],
         "typed": [("Silk", False)],
         "nothing": [],
+        "long": [],
         "properties": [],
     }
     assert clothing.get("/reconcile", queries=json.dumps(queries)) == answer

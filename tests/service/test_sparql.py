@@ -36,10 +36,12 @@ def example(name, service):
 def expected_of(name, index):
     paper, lub = ["OuterW", "Cotton", "Dblue", "CHN"], index.lub("Cotton", "Wool")
     matches = sorted(index.search(paper)[0].matches, key=lambda match: match.requested)
+    among = index.search({"Cotton": 2, "CHN": 1}, among=["R3", "R4", "R7", "R12"], top=2)
     return {
+        **dict.fromkeys(["among", "among-listed"], [(hit.rank, hit.iri) for hit in among])  # noqa: RUF024,
         "search": [(hit.rank, hit.iri, hit.score) for hit in index.search(["Cotton", "CHN"], top=5)],
         "join": [(h.rank, h.label) for h in index.search(paper, threshold=0.5) if h.label in ("R2", "R9")],
-        "explain": [(EX + "R2", *vars(match).values()) for match in matches],
+        "explain": [(EX + "R2", *match.to_dict().values()) for match in matches],
         "lub": [(EX + "Natural", lub.weight, lub.similarity)],
         "values": [(EX + r, hit.rank, hit.iri) for r in ("R3", "R6") for hit in index.search(like=r, top=2)],
     }[name]
@@ -69,7 +71,7 @@ def with_garments(store, graph=None):
     return store
 
 
-@pytest.mark.parametrize("name", EXAMPLES)
+@pytest.mark.parametrize("name", [name for name in EXAMPLES if name != "among"])
 def test_examples_from_oxigraph(clothing, index, oxigraph, name):
     assert ask_store(clothing, with_garments(oxigraph), example(name, clothing)) == expected_of(name, index)
 
@@ -215,6 +217,37 @@ def test_one_search_feeds_another(clothing, index):
            wosr:result [ wosr:resource ?item ; wosr:rank ?rank ] .
         [] a wosr:Search ; wosr:concept ex:Cotton ; wosr:top 1 ; wosr:result [ wosr:resource ?first ] }"""
     assert clothing.rows(query) == best(index, like="R2", score="dice", without="Silk")
+
+
+@pytest.mark.parametrize(
+    ("given", "among"),
+    [
+        ("VALUES ?among { ex:R1 ex:R4 ex:R5 ex:Unknown }", ["R1", "R4", "R5"]),
+        ("?among wosr:annotatedWith ex:Shirt .", ["R1", "R5"]),
+        ('BIND("R1 | R4" AS ?among)', ["R1", "R4"]),
+        ('BIND("" AS ?among)', []),
+    ],
+)
+def test_candidates_make_one_search(clothing, index, given, among):
+    query = f"SELECT DISTINCT ?rank ?item {{ {given} {SEARCH.format('ex:Cotton ; wosr:among ?among')} }}"
+    assert sorted(clothing.rows(query)) == best(index, "Cotton", among=among)
+
+
+def test_importance_offset_and_total(clothing, index):
+    query = """SELECT ?total ?rank ?item ?importance {
+        [] a wosr:Search ; wosr:concept "Cotton^2.5", ex:CHN ; wosr:threshold 0.4 ; wosr:offset 2 ; wosr:top 1 ;
+           wosr:total ?total ; wosr:result [ wosr:rank ?rank ; wosr:resource ?item ;
+             wosr:match [ wosr:requested ex:Cotton ; wosr:importance ?importance ] ] }"""
+    hits = index.search({"Cotton": 2.5, "CHN": 1}, threshold=0.4)
+    assert clothing.rows(query) == [(str(len(hits)), "3", hits[2].label, "2.5")]
+
+
+def test_any_iri_and_text_in_any_format(guarded):
+    query = """SELECT ?item ?label { VALUES ?item { <http://example.org/Washington,_D.C.> }
+        ?item rdfs:label ?label }"""
+    for accept, form in [("text/csv", "csv"), ("text/tab-separated-values", "tsv"), ("application/xml", "xml")]:
+        rows = Result.parse(io.BytesIO(guarded.sparql(query, accept=accept).content), format=form)
+        assert plain(rows) == [("http://example.org/Washington,_D.C.", 'D.C., "the District"')]
 
 
 def test_provenance(clothing):

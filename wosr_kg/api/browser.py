@@ -10,65 +10,98 @@ import numpy as np
 
 from wosr_kg.api.index import Index
 from wosr_kg.names.lexicon import WORDED
+from wosr_kg.names.suggest import Suggester, Words
 from wosr_kg.scoring.arrays import Ids, Offsets
 from wosr_kg.scoring.kernels.walks import count_at_or_below
+from wosr_kg.scoring.measures import MEASURES
+from wosr_kg.scoring.scores import DIVISORS, SCORES
 from wosr_kg.vocabulary import RDFS, WOSR
+
+__all__ = ["DIVISORS", "MEASURES", "SCORES", "Browser"]  # the choices that a request has
+
+_MOST_CANDIDATES = 100
 
 Description = dict[str, Any]  # plain JSON
 
 
 class Browser:
-    """Concepts and resources are given by their numbers, which `Index.numbers` finds."""
+    """A name that stands for nothing raises `ConceptError` or `UnknownResourceError`, as in a search."""
 
-    def __init__(self, index: Index) -> None:
+    def __init__(self, index: Index, words: Callable[[], Words]) -> None:
+        self.index, self._words = index, words
         self._snapshot, self._prefixes = index.snapshot, index.prefixes
+        self.annotation_count = len(index.snapshot.collection.columns)
         self._hierarchy, self._lexicon = index.snapshot.hierarchy, index.snapshot.lexicon
 
-    def named(self, concept: int) -> Description:
+    def knows(self, name: str) -> bool:
+        """Whether exactly one concept has this name, which takes no search to find out."""
+        return len(self._lexicon.matches(name, self._prefixes)) == 1
+
+    def suggest(self, text: str, limit: int) -> list[Description]:
+        """Concepts for what someone has typed so far, each with the name that was found."""
+        return [
+            self._placed(concept) | {"name": name} for concept, name in self._suggester.suggest(text, limit)
+        ]
+
+    def candidates(
+        self, text: str, limit: int, bounds: Sequence[str], *, below_all: bool
+    ) -> list[Description]:
+        """The concepts that a whole name may mean, at or below one of `bounds`, or all of them."""
+        tops, holds = self.index.numbers.concepts(bounds), all if below_all else any
+        exact = self._suggester.named(text)
+        return [
+            self._placed(concept) | {"score": 1.0 if concept in exact else 0.5, "certain": exact == [concept]}
+            for concept, _ in self._suggester.suggest(text, _MOST_CANDIDATES if tops else limit)
+            if not tops or holds(self._is_at_or_below(concept, top) for top in tops)
+        ][:limit]
+
+    def _named(self, concept: int) -> Description:
         return {"iri": self._lexicon.iris[concept], "label": self._lexicon.labels[concept]}
 
-    def summary(self, concept: int) -> Description:
-        return self.named(concept) | {
+    def _summary(self, concept: int) -> Description:
+        return self._named(concept) | {
             "weight": float(self._snapshot.weights.weight[concept]),
             "information_content": float(self._snapshot.weights.information[concept]),
             "resource_count": int(self._resource_counts[concept]),
             "child_count": int(self._child_counts[concept]),
         }
 
-    def placed(self, concept: int) -> Description:
+    def _placed(self, concept: int) -> Description:
         """With a parent's label, which tells concepts of the same name apart."""
         start, end = self._hierarchy.starts.data[concept : concept + 2]
         parent = self._hierarchy.parents.data[start] if start < end else concept
-        return self.named(concept) | {
+        return self._named(concept) | {
             "under": self._lexicon.labels[parent] if self._hierarchy.depth.data[parent] else None,
             "resource_count": self._resource_counts.data[concept],
         }
 
-    def concept(self, concept: int, offset: int = 0, limit: int = 100) -> Description:
-        """With its parents, one path from the top, and a page of its children, the most used first."""
+    def concept(self, name: str | None, offset: int = 0, limit: int = 100) -> Description:
+        """A concept, or the top, with its parents, one path to it and a page of its most used children."""
+        concept = self.index.numbers.concepts([name])[0] if name else self._hierarchy.top
         children = self._hierarchy.children_of(concept)
         children = children[np.argsort(-self._resource_counts[children], kind="stable")]
-        return self.summary(concept) | {
+        return self._summary(concept) | {
             "curie": self._prefixes.shorten(self._lexicon.iris[concept]),
-            "synonyms": self.synonyms(concept),
-            "path": list(map(self.named, self._path(concept))),
-            "parents": list(map(self.summary, self._hierarchy.parents_of(concept).tolist())),
-            "children": list(map(self.summary, children[offset : offset + limit].tolist())),
+            "synonyms": self._synonyms(concept),
+            "path": list(map(self._named, self._path(concept))),
+            "parents": list(map(self._summary, self._hierarchy.parents_of(concept).tolist())),
+            "children": list(map(self._summary, children[offset : offset + limit].tolist())),
         }
 
-    def synonyms(self, concept: int) -> list[str]:
+    def _synonyms(self, concept: int) -> list[str]:
         lexicon = self._lexicon
         entries = np.flatnonzero(self._name_concept == concept).tolist()
         names = lexicon.names.take([entry for entry in entries if lexicon.name_tier[entry] in WORDED])
         return sorted(set(names) - {lexicon.labels[concept]})
 
-    def is_at_or_below(self, concept: int, bound: int) -> bool:
+    def _is_at_or_below(self, concept: int, bound: int) -> bool:
         level = {concept}
         while level and bound not in level:
             level = {parent for each in level for parent in self._hierarchy.parents_of(each).tolist()}
         return bool(level)
 
-    def resource(self, resource: int) -> Description:
+    def resource(self, name: str) -> Description:
+        resource = self.index.numbers.resource(name)
         names, collection = self._snapshot.resources, self._snapshot.collection
         concepts = collection.concepts_of(resource).tolist()
         start = collection.starts[collection.row[resource]]
@@ -78,7 +111,7 @@ class Browser:
             "iri": names.iris[resource],
             "label": names.labels[resource] or None,
             "annotations": [
-                self.summary(concept) | {"frequency": None if math.isnan(share) else round(share, 6)}
+                self._summary(concept) | {"frequency": None if math.isnan(share) else round(share, 6)}
                 for concept, share in zip(concepts, shares, strict=True)
             ],
         }
@@ -90,7 +123,7 @@ class Browser:
         for resource in dict.fromkeys(collection.resource[rows].tolist()):
             concepts = collection.concepts_of(resource)
             common = concepts[np.argsort(-self._resource_counts[concepts], kind="stable")][: 2 * size]
-            examples.append(list(map(self.named, common[-size:].tolist())))
+            examples.append(list(map(self._named, common[-size:].tolist())))
         return examples
 
     def facts(self, link: str, subjects: Iterable[str] | None = None) -> Iterator[tuple[str, Any]]:
@@ -122,6 +155,10 @@ class Browser:
         while len(parents := self._hierarchy.parents_of(path[-1])):
             path.append(int(parents[0]))
         return path[:0:-1]
+
+    @cached_property
+    def _suggester(self) -> Suggester:
+        return Suggester(self._lexicon, self._prefixes, self._words())
 
     @cached_property
     def _resource_counts(self) -> Offsets:

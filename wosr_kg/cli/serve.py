@@ -37,6 +37,9 @@ def serve(
             "--refresh", "SECONDS", "How often to check the sources: 2, or 60 for an endpoint. 0 is never."
         ),
     ] = None,
+    settle: Annotated[
+        float, _option("--settle", "SECONDS", "How long a changed source must rest before it is read.")
+    ] = Config.settle,
     token_file: Annotated[
         Path | None,
         _option(
@@ -50,16 +53,32 @@ def serve(
         list[str] | None,
         _option("--allow-host", "NAME", "Answer to this name too, as behind a proxy.", _ACCESS),
     ] = None,
+    allow_where: Annotated[
+        bool,
+        _option("--allow-where", "", "Take SPARQL patterns, which can read all of the sources.", _ACCESS),
+    ] = False,
     max_top: Annotated[int, _option("--max-top", "N", "Hits of a search.", _LIMITS)] = Limits.top,
     max_batch: Annotated[int, _option("--max-batch", "N", "Requests in a batch.", _LIMITS)] = Limits.batch,
     max_body: Annotated[int, _option("--max-body", "BYTES", "Size of a body.", _LIMITS)] = Limits.body,
     max_seconds: Annotated[
         float, _option("--max-seconds", "SECONDS", "Time to work on it.", _LIMITS)
     ] = Limits.seconds,
+    max_stall: Annotated[
+        float, _option("--max-stall", "SECONDS", "Time for its client to send it.", _LIMITS)
+    ] = Limits.stall,
 ) -> None:
     """Serve a web page, a JSON API, a SPARQL endpoint and reconciliation."""
-    limits = Limits(body=max_body, batch=max_batch, top=max_top, seconds=max_seconds)
-    config = Config(host, port, _token(token_file), tuple(origins or ()), tuple(hosts or ()), refresh, limits)
+    limits = Limits(
+        body=max_body,
+        batch=max_batch,
+        top=max_top,
+        seconds=max_seconds,
+        stall=max_stall,
+        allow_where=allow_where,
+    )
+    config = Config(
+        host, port, _token(token_file), tuple(origins or ()), tuple(hosts or ()), refresh, settle, limits
+    )
     from wosr_kg.service import children
 
     children.prepare()  # its imports then run beside those below

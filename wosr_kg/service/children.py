@@ -1,5 +1,6 @@
 """Child processes. Unlike a thread, one can be stopped, and all of its memory comes back when it ends."""
 
+import logging
 import multiprocessing
 import os
 import signal
@@ -41,6 +42,7 @@ class Child:
 
 
 def _run(main: Callable[..., None], connection: Connection, *arguments: object) -> None:
+    logging.basicConfig(format="wosr: %(message)s")
     os.nice(_NICENESS)  # light requests, which the server answers itself, come first
     with suppress(EOFError, ConnectionError):  # the server has gone
         main(connection, *arguments)

@@ -29,7 +29,9 @@ class Waiting:
             soft = wanted
         self._most = soft * 3 // 4  # the rest is for files, workers and requests that are being answered
         self._seconds = seconds
-        self._since: dict[asyncio.Transport, tuple[float, int]] = {}  # the oldest first, with its unsent bytes
+        self._since: dict[
+            asyncio.Transport, tuple[float, int]
+        ] = {}  # the oldest first, with its unsent bytes
         self._closed, self._logged_at = 0, -float(_LOG_SECONDS)
 
     def add(self, transport: asyncio.Transport) -> None:
@@ -104,7 +106,7 @@ class Connection(HttpToolsProtocol):
 
 
 class _Parser(HttpRequestParser):
-    """httptools takes all after `Upgrade: h2c` for another protocol, so such a request is read again without."""
+    """httptools skips the body after `Upgrade: h2c`, so such a request is read again without that header."""
 
     def __init__(self, connection: Connection) -> None:
         super().__init__(connection)

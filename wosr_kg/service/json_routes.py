@@ -7,9 +7,9 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Query, Request, Response
 from prometheus_client import generate_latest
 
+from wosr_kg.api.browser import SCORES
 from wosr_kg.errors import LimitError, UnknownConceptError, UnknownResourceError
 from wosr_kg.records import Lub
-from wosr_kg.scoring.scores import SCORES
 from wosr_kg.service import schemas, searching
 from wosr_kg.service.replies import PROBLEM, Reply, problem_for
 from wosr_kg.service.served_index import ServedIndex
@@ -35,7 +35,7 @@ _HEALTH = {
 @router.get("/api/search", response_model=schemas.Results)
 async def search(request: Request, asked: Annotated[schemas.Search, Query()]) -> Response:
     """Rank resources, as `wosr search --format json` does."""
-    service, options = service_of(request), _options(asked)
+    service, options = service_of(request), asked.as_request()
     served = service.served
     job = partial(searching.search, options, asked.explain, service.config.limits)
     return await service.answer(job, served, light=searching.is_light(served, options))
@@ -50,13 +50,14 @@ async def search_by_post(request: Request, asked: schemas.PostedSearch) -> Respo
 @router.post("/api/match", response_model=schemas.Answers)
 async def match(request: Request, batch: schemas.Batch) -> Response:
     """Answer many requests from one index. A bad request gets an error of its own."""
-    service, shared = service_of(request), _options(batch)
+    service = service_of(request)
     limits = service.config.limits
     if len(batch.requests) > limits.batch:
         raise LimitError(f"a batch takes at most {limits.batch:,} requests, not {len(batch.requests):,}")
-    searching.check_choices(service.served.index, shared, limits)
-    requests = [(one.request or str(n), shared | _options(one)) for n, one in enumerate(batch.requests, 1)]
-    return await service.answer(partial(searching.match, requests, batch.explain, limits), service.served)
+    requests = [(one.request or str(n), one.as_request()) for n, one in enumerate(batch.requests, 1)]
+    return await service.answer(
+        partial(searching.match, requests, batch.as_request(), batch.explain, limits), service.served
+    )
 
 
 @router.get("/api/lub", response_model=Lub)
@@ -71,8 +72,7 @@ async def lub(request: Request, pair: Annotated[schemas.Pair, Query()]) -> Respo
 async def suggest(request: Request, typed: Annotated[schemas.Typed, Query()]) -> Response:
     """Concepts for the start of a label or synonym."""
     served = service_of(request).served
-    found = served.suggester.suggest(typed.text, typed.limit)
-    results = [served.browser.placed(concept) | {"name": name} for concept, name in found]
+    results = served.browser.suggest(typed.text, typed.limit)
     return response(_dated({"results": results}, served), served)
 
 
@@ -100,7 +100,7 @@ async def about(request: Request) -> Response:
         "version": request.app.version,
         "concepts": len(index.concepts) - 1,  # without the top
         "resources": len(index.resources),
-        "annotations": len(index.snapshot.collection.columns),
+        "annotations": served.browser.annotation_count,
         "weights": index.weights,
         "score": index.settings.scoring().choices[0],
         "scores": list(SCORES),
@@ -133,25 +133,19 @@ async def metrics(request: Request) -> Response:
     return response(Reply(text, "text/plain; version=0.0.4"), service_of(request).served)
 
 
-def _options(asked: schemas.Input) -> dict[str, Any]:
-    given = ((name, value) for name, value in vars(asked).items() if value is not None and value != [])
-    return {name: value for name, value in given if name not in ("explain", "request", "requests")}
-
-
 def _dated(described: dict[str, Any], served: ServedIndex) -> Reply:
     return Reply.of(described | {"as_of": served.index.as_of})
 
 
 def _concept(name: str | None, offset: int, limit: int, served: ServedIndex) -> Reply:
     try:
-        number = served.index.numbers.concepts([name])[0] if name else served.index.snapshot.hierarchy.top
+        return _dated(served.browser.concept(name, offset, limit), served)
     except UnknownConceptError as error:
         return problem_for(error, 404)
-    return _dated(served.browser.concept(number, offset, limit), served)
 
 
 def _resource(name: str, served: ServedIndex) -> Reply:
     try:
-        return _dated(served.browser.resource(served.index.numbers.resource(name)), served)
+        return _dated(served.browser.resource(name), served)
     except UnknownResourceError as error:
         return problem_for(error, 404)

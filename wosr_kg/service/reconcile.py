@@ -6,10 +6,8 @@ from typing import Any, Literal
 from urllib.parse import urlencode
 
 from fastapi import APIRouter, Query, Request, Response
-from pydantic import BaseModel, Field, TypeAdapter, ValidationError
-from rapidfuzz import fuzz
+from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError
 
-from wosr_kg.names.lexicon import fold
 from wosr_kg.records import MAX_NAME_LENGTH, listed
 from wosr_kg.service.guard import TOKEN_PARAMETER
 from wosr_kg.service.replies import Reply, RequestError
@@ -22,12 +20,15 @@ router = APIRouter(include_in_schema=False)  # its contract is the specification
 _ANY_CONCEPT = {"id": SKOS + "Concept", "name": "Concept"}
 _PAGE = 10
 _CANDIDATES = 100
+_LIGHT_CELL = 100  # the cost of a look-up, counted in characters of its name
 
 
 class Cell(BaseModel):
     """One query. Concepts have no properties to match, so any that are given are passed over."""
 
-    query: str = Field("", max_length=MAX_NAME_LENGTH)
+    model_config = ConfigDict(coerce_numbers_to_str=True)
+
+    query: str = ""
     type: str | list[str] | None = None  # concepts to stay at or below
     type_strict: Literal["any", "should", "all"] = "any"
     limit: float = Field(5, ge=0, allow_inf_nan=False)
@@ -50,17 +51,18 @@ async def reconcile(request: Request) -> Response:
         raise RequestError(400, f"{'.'.join(map(str, ['queries', *fault['loc']]))}: {fault['msg']}") from None
     if len(cells) > (most := service.config.limits.batch):
         raise RequestError(413, f"a batch takes at most {most:,} queries, not {len(cells):,}")
-    return await service.answer(partial(_reconciled, cells), service.served)
+    light = sum(_LIGHT_CELL + len(cell.query) for cell in cells.values()) <= 3 * _LIGHT_CELL
+    return await service.answer(partial(_reconciled, cells), service.served, light=light)
 
 
 @router.get("/reconcile/suggest/entity")
 @router.get("/reconcile/suggest/type")
 async def suggest(
-    request: Request, prefix: str = Query("", max_length=500), cursor: int = Query(0, ge=0, le=_CANDIDATES)
+    request: Request, prefix: str = "", cursor: int = Query(0, ge=0, le=_CANDIDATES)
 ) -> Response:
     served = service_of(request).served
-    found = served.suggester.suggest(prefix, cursor + _PAGE)[cursor:]
-    return response(Reply.of({"result": [_entity(concept, served) for concept, _ in found]}), served)
+    found = served.browser.suggest(prefix[:500], cursor + _PAGE)[cursor:]
+    return response(Reply.of({"result": list(map(_entity, found))}), served)
 
 
 def _manifest(request: Request) -> dict[str, Any]:
@@ -73,7 +75,7 @@ def _manifest(request: Request) -> dict[str, Any]:
         "identifierSpace": "urn:ietf:rfc:3987",  # identifiers are whole IRIs
         "schemaSpace": WOSR,
         "defaultTypes": [_ANY_CONCEPT],
-        "view": {"url": base + "?concept={{id}}"},
+        "view": {"url": base + "#view={{id}}"},  # clients may put the IRI in as it is, with its own # or &
         "suggest": {
             kind: {"service_url": base + "reconcile", "service_path": f"/suggest/{kind}{access}"}
             for kind in ("entity", "type")
@@ -89,29 +91,18 @@ def _reconciled(cells: Mapping[str, Cell], served: ServedIndex) -> Reply:
 
 
 def _candidates(cell: Cell, served: ServedIndex) -> list[dict[str, Any]]:
-    """Only a name that stands for one concept is a match. The others are scored by their spelling."""
-    suggester, lexicon, text = served.suggester, served.index.snapshot.lexicon, cell.query
-    bounds = served.index.numbers.concepts(set(listed(cell.type or ())) - {_ANY_CONCEPT["id"]})
-    names = dict(suggester.suggest(text, _CANDIDATES))
-    if not names and text.strip():
-        names = {concept: label for label in lexicon.nearest(text) for concept in suggester.named(label)}
-    if bounds:
-        holds = all if cell.type_strict == "all" else any
-        below = served.browser.is_at_or_below
-        names = {one: name for one, name in names.items() if holds(below(one, bound) for bound in bounds)}
-    exact = names.keys() & suggester.named(text)
-    scores = {
-        concept: 100.0 if concept in exact else min(round(fuzz.ratio(fold(text), fold(name)), 1), 99.0)
-        for concept, name in names.items()
-    }
+    """A cell that cannot be a name has no candidates, and does not fail its batch."""
+    if len(cell.query) > MAX_NAME_LENGTH:
+        return []
+    bounds = [name for name in listed(cell.type or ()) if name != _ANY_CONCEPT["id"]]
+    limit, below_all = int(min(cell.limit, _CANDIDATES)), cell.type_strict == "all"
     return [
-        _entity(concept, served)
-        | {"score": scores[concept], "match": exact == {concept}, "type": [_ANY_CONCEPT]}
-        for concept in sorted(scores, key=lambda concept: -scores[concept])[: int(cell.limit)]
+        _entity(found)
+        | {"score": round(100 * found["score"], 1), "match": found["certain"], "type": [_ANY_CONCEPT]}
+        for found in served.browser.candidates(cell.query, limit, bounds, below_all=below_all)
     ]
 
 
-def _entity(concept: int, served: ServedIndex) -> dict[str, Any]:
-    placed = served.browser.placed(concept)
-    under = {"description": f"under {placed['under']}"} if placed["under"] else {}
-    return {"id": placed["iri"], "name": placed["label"]} | under
+def _entity(found: Mapping[str, Any]) -> dict[str, Any]:
+    under = {"description": f"under {found['under']}"} if found["under"] else {}
+    return {"id": found["iri"], "name": found["label"]} | under

@@ -4,9 +4,8 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from wosr_kg.records import MAX_NAME_LENGTH, MAX_REQUEST_CONCEPTS, Match, Notice
-from wosr_kg.scoring.measures import MEASURES
-from wosr_kg.scoring.scores import DIVISORS, SCORES
+from wosr_kg.api.browser import DIVISORS, MEASURES, SCORES
+from wosr_kg.records import MAX_NAME_LENGTH, MAX_REQUEST_CONCEPTS, Match, Notice, Request
 from wosr_kg.service.refresh import SourceState
 
 if TYPE_CHECKING:
@@ -28,9 +27,25 @@ class Input(BaseModel):
 
     model_config = ConfigDict(extra="forbid")
 
+    def as_request(self) -> Request:
+        given = {name: getattr(self, name) for name in self.model_fields_set}
+        parts = {
+            name: value for name, value in given.items() if name in Request._fields and value is not None
+        }
+        return Request(given.get("concept", ()), **parts)
 
-class Parts(Input):
-    concept: list[Name] = _names("By IRI, CURIE, label, local name or synonym.")
+
+class Scope(Input):
+    among: list[Name] | None = Field(
+        None, description="Rank only these resources. Unknown ones give a notice."
+    )
+    where: str | None = Field(
+        None, description="Rank only the ?resource of this SPARQL pattern. It needs --allow-where."
+    )
+
+
+class Parts(Scope):
+    concept: list[Name] = _names("By IRI, CURIE, label, local name or synonym. Cotton^2 counts twice.")
     like: list[Name] = _names("Resources whose concepts are added. They are not hits themselves.")
     type: list[Name] = _names("Only resources of one of these classes, or of one below.")
     require: list[Name] = _names("Only resources annotated at or below each of these concepts.")
@@ -38,11 +53,12 @@ class Parts(Input):
     absent: list[Name] = _names("Concepts known not to hold, for the likelihood score.")
 
 
-class Choices(Input):
+class Choices(Scope):
     top: Annotated[int, Field(ge=1)] | Literal["all"] | None = Field(
         None, description="10, or all when there is a threshold."
     )
     threshold: float | None = Field(None, ge=0, allow_inf_nan=False, description="Only hits above this.")
+    offset: int = Field(0, ge=0, lt=2**31, description="Skip this many hits. Ranks keep their numbers.")
     score: ScoreName | None = None
     measure: MeasureName | None = None
     divisor: DivisorName | None = None
@@ -52,11 +68,15 @@ class Search(Choices, Parts):
     explain: bool = Field(True, description="Give each hit's matches.")
 
 
-class PostedSearch(Search):
+class PostedParts(Parts):
+    concept: list[Name] | dict[Name, float] = _names("Names, or a mapping from each name to its importance.")  # type: ignore[assignment]
+
+
+class PostedSearch(PostedParts, Search):
     model_config = ConfigDict(strict=True)  # unlike a URL, JSON has numbers and booleans of its own
 
 
-class NamedRequest(Parts):
+class NamedRequest(PostedParts):
     request: Name | None = Field(None, description="Its name; by default its place, from 1.")
 
 
@@ -101,6 +121,8 @@ class Hit(BaseModel):
 
 class Ranking(Dated):
     results: list[Hit]
+    total: int | None = Field(None, description="The number of hits above the threshold, if one was given.")
+    importance: list[float] | None = Field(None, description="Of each concept, if any was given one.")
     labels: dict[str, str] = Field(description="Of every concept in the answer, by IRI.")
     weights: str
     scoring: str
@@ -174,7 +196,7 @@ class About(Dated):
     weights: str
     score: str = Field(description="The default.")
     scores: list[str]
-    limits: dict[str, float]
+    limits: dict[str, float | bool]
     examples: list[list[Named]]
     notices: list[Notice]
 

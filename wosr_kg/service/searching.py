@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from wosr_kg.api.index import Index
 from wosr_kg.errors import LimitError, SourceError, StoreError, WosrError
 from wosr_kg.records import MAX_REQUEST_CONCEPTS, Answer, Cut, Request, Results
 from wosr_kg.service.config import Limits
@@ -14,9 +15,7 @@ _LIGHT_CONCEPTS, _LIGHT_PAIRS, _LIGHT_SCAN = 48, 600, 1_000_000
 
 def bounded_search(served: ServedIndex, request: Request, limits: Limits) -> Results:
     """Raises `LimitError` rather than cut an answer short."""
-    index = served.index
-    if request.where is not None and not limits.allow_where:
-        raise RequestError(403, "this service takes no 'where': pass 'among', or start it with --allow-where")
+    index = served.index if request.where is None else _with_sources(served, limits)
     if request.like:
         request = Request.of(request)
         size = len(request.concepts) + len({iri for each in request.like for iri in index.annotations(each)})
@@ -26,6 +25,14 @@ def bounded_search(served: ServedIndex, request: Request, limits: Limits) -> Res
     if len(results) > limits.top:
         raise LimitError(f"there are more than {limits.top:,} hits; give a top, or a higher threshold")
     return results
+
+
+def _with_sources(served: ServedIndex, limits: Limits) -> Index:
+    if not limits.allow_where:
+        raise RequestError(403, "this service takes no 'where': pass 'among', or start it with --allow-where")
+    if served.layout.files.have_changed():  # they may be half written
+        raise RequestError(503, "the sources have changed, so 'where' must wait until the index has followed")
+    return served.with_sources
 
 
 def bounded_cut(request: Request, limits: Limits) -> Cut:
@@ -59,7 +66,11 @@ def search(request: Request, explain: bool, limits: Limits, served: ServedIndex)
 
 
 def match(
-    requests: Sequence[tuple[str, Request]], shared: Request, explain: bool, limits: Limits, served: ServedIndex
+    requests: Sequence[tuple[str, Request]],
+    shared: Request,
+    explain: bool,
+    limits: Limits,
+    served: ServedIndex,
 ) -> Reply:
     """A bad request gets an error of its own, and the others are still answered."""
     served.index.settings.scoring(shared.score, shared.measure, shared.divisor)

@@ -1,57 +1,41 @@
 """One reading of the sources. It lives in a nameless file that the server and its workers all map."""
 
-import mmap
 import os
-import pickle
 from contextlib import suppress
 from functools import cached_property, lru_cache
 from typing import NamedTuple
 
-from wosr_kg.api.browser import Browser
+from wosr_kg.api.browser import SCORES
 from wosr_kg.api.index import Index
+from wosr_kg.api.shared_index import SharedIndex
 from wosr_kg.errors import WosrError
-from wosr_kg.names.suggest import Suggester, Words
-from wosr_kg.scoring.scores import SCORES
-from wosr_kg.search.index import file
-from wosr_kg.settings import Settings
+from wosr_kg.service.settling import Files
 
 
 class Layout(NamedTuple):
-    """What it takes to open an served's file."""
+    """What a worker needs to open the file."""
 
-    key: bytes  # tells serveds apart
-    settings: Settings
-    words_start: int
-
-
-def write_index(index: Index, descriptor: int) -> Layout:
-    with os.fdopen(descriptor, "wb") as stream:
-        stream.writelines(file.blocks(index.snapshot))
-        layout = Layout(os.urandom(8), index.settings, stream.tell())
-        pickle.dump(Words.of(index.snapshot.lexicon), stream)
-    return layout
+    key: bytes  # tells one reading from another
+    shared: SharedIndex
+    files: Files  # as they were read
 
 
 class ServedIndex:
-    """It owns `descriptor`. The file goes when the last request that uses the served has ended."""
+    """It owns `descriptor`. The file goes when the last request that uses it has ended."""
 
     def __init__(self, descriptor: int, layout: Layout) -> None:
         self.descriptor, self.layout = descriptor, layout
-        self._content = mmap.mmap(descriptor, 0, access=mmap.ACCESS_COPY)
-        self.index = index = Index(file.unpack(self._content), layout.settings)
-        self.browser = Browser(index)
-        self.label = lru_cache(1 << 16)(index.snapshot.lexicon.label)
-        self.knows = lru_cache(1 << 14)(
-            lambda name: len(index.snapshot.lexicon.matches(name, index.prefixes)) == 1
-        )
+        self.browser = layout.shared.open(descriptor)
+        self.index = self.browser.index
+        self.knows = lru_cache(1 << 14)(self.browser.knows)
+        self.size = len(self.index.concepts) + self.browser.annotation_count  # what a search may have to read
 
     def __del__(self) -> None:
         os.close(self.descriptor)
 
     @cached_property
-    def suggester(self) -> Suggester:
-        words = pickle.loads(self._content[self.layout.words_start :])
-        return Suggester(self.index.snapshot.lexicon, self.index.prefixes, words)
+    def with_sources(self) -> Index:
+        return self.layout.shared.with_sources(self.index)
 
     def warm(self) -> None:
         """Load each compiled kernel, so that no request waits for one."""
@@ -61,4 +45,5 @@ class ServedIndex:
             with suppress(WosrError):  # a score may not suit these settings
                 index.search(concepts, score=score, top=50).to_dict()
         index.search(concepts, require=concepts[0])
+        index.search({concepts[0]: 2, concepts[-1]: 2}, score="semsim", among=index.resources[:1]).to_dict()
         index.lub(concepts[0], concepts[-1])

@@ -1,4 +1,4 @@
-"""Running the service: take the port, build the first served, listen, and end cleanly."""
+"""Running the service: take the port, build the first index, listen, and end cleanly."""
 
 import gc
 import logging
@@ -7,6 +7,7 @@ import socket
 import sys
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack
+from functools import partial
 from typing import Any
 
 import uvicorn
@@ -14,6 +15,7 @@ import uvicorn
 from wosr_kg.errors import WosrError
 from wosr_kg.service.app import application
 from wosr_kg.service.config import Config
+from wosr_kg.service.connections import Connection, Waiting
 from wosr_kg.service.guard import is_loopback
 from wosr_kg.service.refresh import Refresher
 from wosr_kg.service.state import Service
@@ -30,15 +32,17 @@ def serve(
     with ExitStack() as stack:
         listener = stack.enter_context(_bound(config.host, config.port))  # before the long read
         gc.freeze()  # or each full collection would walk every imported module while requests wait
-        refresher = Refresher(sources, options)
+        refresher = Refresher(sources, options, config.settle)
         stack.callback(refresher.close)
         service = Service(config, refresher, Workers(config.limits, refresher.served))
         stack.callback(service.workers.close)
         host, port = listener.getsockname()[:2]
         if not is_loopback(host) and not config.token:
             log.warning("anyone who can reach %s can search; set WOSR_SERVE_TOKEN to ask for a token", host)
+        waiting = Waiting(config.limits.stall)
         settings = uvicorn.Config(
             application(service, on_loopback=is_loopback(host)),
+            http=partial(Connection, waiting),  # type: ignore[arg-type]
             log_config=None,
             access_log=False,  # a URL may hold the token
             server_header=False,
@@ -52,17 +56,20 @@ def serve(
         except OSError as error:
             raise _cannot_listen(config.host, port, error) from error
         url = f"http://{f'[{host}]' if ':' in host else host}:{port}"
-        _Server(settings, service, lambda: ready(url, service)).run([listener])
+        _Server(settings, service, [waiting.sweep, partial(ready, url, service)]).run([listener])
 
 
 class _Server(uvicorn.Server):
-    def __init__(self, settings: uvicorn.Config, service: Service, ready: Callable[[], None]) -> None:
+    def __init__(
+        self, settings: uvicorn.Config, service: Service, on_start: list[Callable[[], None]]
+    ) -> None:
         super().__init__(settings)
-        self._service, self._ready = service, ready
+        self._service, self._on_start = service, on_start
 
     async def startup(self, sockets: list[socket.socket] | None = None) -> None:
         await super().startup(sockets)
-        self._ready()
+        for step in self._on_start:
+            step()
 
     async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
         self._service.refresher.close()

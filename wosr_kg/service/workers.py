@@ -6,6 +6,7 @@ seconds, and the death of an idle worker breaks the pool for good.
 
 import asyncio
 import gc
+import logging
 import os
 import resource
 import signal
@@ -18,11 +19,13 @@ from pathlib import Path
 from queue import LifoQueue
 from time import monotonic
 
-from wosr_kg.errors import LimitError, WosrError
+from wosr_kg.errors import LimitError, SourceError, StoreError, WosrError
 from wosr_kg.service.children import Child
 from wosr_kg.service.config import Limits
 from wosr_kg.service.replies import Reply, problem, problem_for
 from wosr_kg.service.served_index import ServedIndex
+
+log = logging.getLogger("wosr")
 
 Job = Callable[[ServedIndex], Reply]  # picklable
 
@@ -34,6 +37,9 @@ _CLOSING = problem(503, "the service is shutting down")
 def attempt(job: Job, served: ServedIndex) -> Reply:
     try:
         return job(served)
+    except (SourceError, StoreError) as error:  # its message may name a path
+        log.warning("%s", error)
+        return problem(503, "the sources could not be read; the service's log says why")
     except WosrError as error:
         return problem_for(error)
 
@@ -135,7 +141,9 @@ def _work(connection: Connection, limits: Limits) -> None:
         if is_first:
             served.warm()
         else:
-            gc.collect()  # lets go of the last served's file
+            gc.collect()  # lets go of the last index's file
+        with suppress(WosrError):  # reading the files counts against no request's limits
+            _ = limits.allow_where and served.with_sources
         _limit_memory(limits.memory)
 
 

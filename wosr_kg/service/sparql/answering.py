@@ -21,7 +21,6 @@ from wosr_kg.service.sparql.facts import Facts
 from wosr_kg.service.sparql.memory_store import TYPE, MemoryStore
 from wosr_kg.service.sparql.results import SIGNATURES, CallResults
 from wosr_kg.service.sparql.syntax import Clause, Triple, Values
-from wosr_kg.vocabulary import WOSR
 
 READ_ONLY = "this endpoint is read-only: it runs no update or LOAD"
 _UPDATES = {"INSERT", "DELETE", "LOAD", "CLEAR", "DROP", "CREATE", "ADD", "MOVE", "COPY", "WITH"}
@@ -103,8 +102,8 @@ def _fill(store: MemoryStore, query: Clause, limits: Limits, served: ServedIndex
     """Make the query's calls, and load the facts that it needs."""
     store.resolve(term for term in _terms(query) if _is_constant(term))
     links = {store.iri(part.link) for part in syntax.walk(query) if isinstance(part, Triple)}
-    explain = bool(links & {"", WOSR + "match"}) or query.keyword == "DESCRIBE"
-    facts, results = Facts(served.browser, store), CallResults(served.index, limits, store, explain=explain)
+    links |= {""} if query.keyword == "DESCRIBE" else set()
+    facts, results = Facts(served.browser, store), CallResults(served, limits, store, links)
     Calls(query, store, facts, results, limits.rows).make_all()
     facts.load_for(query)
 

@@ -4,11 +4,11 @@ A call's variable inputs are found by a query of their own, made of the patterns
 The call is made for each row, and gives way to a VALUES table from those inputs to the node of the results.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import combinations, islice, takewhile
 
-from pyoxigraph import BlankNode
+from pyoxigraph import BlankNode, NamedNode
 
 from wosr_kg.errors import LimitError, UsageError
 from wosr_kg.service.sparql.facts import Facts
@@ -74,12 +74,12 @@ class Calls:
                 own = [each for each in parts if isinstance(each, Triple) and each.subject == part.subject]
                 inputs = [each for each in own if iri(each.link) in SIGNATURES[kind].inputs]
                 for each in own:
-                    if each is not part and each not in inputs:
+                    if each is not part and iri(each.link) not in SIGNATURES[kind].inputs:
                         _check_output(kind, iri(each.link), each.target)
                 needs = variables_in(each.target for each in inputs)
-                yield _Call(kind, path, part, inputs, needs, self._below(part.subject, inputs) - needs)
+                yield _Call(kind, path, part, inputs, needs, self._below(part.subject, set(inputs)) - needs)
 
-    def _below(self, node: str, inputs: list[Triple]) -> set[str]:
+    def _below(self, node: str, inputs: set[Triple]) -> set[str]:
         outputs = [
             each for each in self._triples if self._store.iri(each.link) in OUTPUTS and each not in inputs
         ]
@@ -175,18 +175,36 @@ class Calls:
         columns = sorted(
             call.needs | {name for name in bound & variables_in([scope]) if name.startswith(_MASK)}
         )
-        rows = self._rows(columns, sources) if columns else [()]
+        rows: list[_Row] = self._rows(columns, sources) if columns else [()]
         table = Values([*columns, f"?wosr_call{len(self._waiting)}"], [])
-        for row in rows:
-            terms = dict(zip(columns, row, strict=True))
-            given = (
-                (each.link, terms.get(each.target, self._store.terms.get(each.target)))
+        for group in self._pooled(call, columns, rows):
+            bindings = [dict(zip(columns, row, strict=True)) for row in group]
+            inputs = dict.fromkeys(
+                (self._store.iri(each.link), term)
                 for each in call.inputs
+                for terms in (bindings if each.target in columns else [self._store.terms])
+                if (term := terms[each.target]) is not None
             )
-            inputs = tuple((self._store.iri(link), term) for link, term in given if term is not None)
-            number = self._results.number(call.kind, inputs)
-            table.rows.append([*("UNDEF" if term is None else str(term) for term in row), str(number)])
+            number = str(self._results.number(call.kind, tuple(inputs)))
+            table.rows += [
+                [*("UNDEF" if term is None else str(term) for term in row), number] for row in group
+            ]
         self._replace(call, table)
+
+    def _pooled(self, call: _Call, columns: list[str], rows: list[_Row]) -> Iterable[list[_Row]]:
+        """Each row is a call of its own, but rows that differ only in an IRI for wosr:among share one."""
+        shared = variables_in(
+            each.target for each in call.inputs if self._store.iri(each.link) != WOSR + "among"
+        )
+        pools = [name in call.needs - shared for name in columns]
+        groups: dict[tuple[object, ...], list[_Row]] = {}
+        for row in rows:
+            key = (
+                ... if pool and isinstance(term, NamedNode) else term
+                for pool, term in zip(pools, row, strict=True)
+            )
+            groups.setdefault(tuple(key), []).append(row)
+        return groups.values()
 
     def _rows(self, columns: list[str], sources: list[Group]) -> list[_Row]:
         if blank := [name for name in columns if name.startswith("_:")]:

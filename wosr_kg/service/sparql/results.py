@@ -5,11 +5,11 @@ from typing import Any, NamedTuple
 
 from pyoxigraph import BlankNode, Literal, NamedNode
 
-from wosr_kg.api.index import Index
 from wosr_kg.errors import LimitError, UsageError
-from wosr_kg.records import Lub, Match, Results
+from wosr_kg.records import NAME_LISTS, Lub, Match, Request, Results
 from wosr_kg.service.config import Limits
 from wosr_kg.service.searching import Budget, bounded_search
+from wosr_kg.service.served_index import ServedIndex
 from wosr_kg.service.sparql.memory_store import MemoryStore, Term
 from wosr_kg.vocabulary import PROV, WOSR, XSD
 
@@ -23,19 +23,20 @@ def _iris(*names: str) -> list[str]:
     return [WOSR + name for name in names]
 
 
-_LISTS = ("concept", "like", "type", "require", "without", "absent")
-_NUMBERS = ("top", "threshold")
+_LISTS = ("concept", *NAME_LISTS, "among")
+_NUMBERS = ("top", "threshold", "offset")
 _PROVENANCE = [*_iris("model", "scoring"), PROV + "generatedAtTime"]
 SIGNATURES = {
     WOSR + "Search": Signature(
-        _iris(*_LISTS, *_NUMBERS, "score", "measure", "divisor"), [WOSR + "result", *_PROVENANCE]
+        _iris(*_LISTS, *_NUMBERS, "where", "score", "measure", "divisor"),
+        [*_iris("result", "total"), *_PROVENANCE],
     ),
     WOSR + "Comparison": Signature(
         _iris("requested", "matched", "measure"), [*_iris("lub", "similarity"), *_PROVENANCE]
     ),
 }
 OUTPUTS = {
-    *_iris("resource", "rank", "score", "match", "requested", "matched"),
+    *_iris("resource", "rank", "score", "match", "requested", "matched", "importance"),
     *(link for signature in SIGNATURES.values() for link in signature.outputs),
 }
 CALL_NUMBER = "urn:wosr:call"
@@ -46,8 +47,10 @@ Inputs = tuple[tuple[str, Term], ...]  # property and value
 class CallResults:
     """It lasts for one query, and counts that query's work."""
 
-    def __init__(self, index: Index, limits: Limits, store: MemoryStore, *, explain: bool) -> None:
-        self._index, self._limits, self._store, self._explain = index, limits, store, explain
+    def __init__(self, served: ServedIndex, limits: Limits, store: MemoryStore, links: set[str]) -> None:
+        """`links` are the properties that the query names, with an empty text for a variable or a path."""
+        self._served, self._limits, self._store = served, limits, store
+        self._explain, self._count = (bool(links & {"", WOSR + name}) for name in ("match", "total"))
         self._budget, self._searches = Budget(limits), 0
         self._numbers: dict[tuple[str, Inputs], int] = {}
         self._triples: list[tuple[BlankNode, NamedNode, Term]] = []
@@ -69,9 +72,9 @@ class CallResults:
         self._searches += 1
         if self._searches > self._limits.batch:
             raise LimitError(f"a query may make at most {self._limits.batch:,} searches")
-        results = bounded_search(self._index, options, self._limits)
+        results = bounded_search(self._served, Request(options.pop("concept", ()), **options), self._limits)
         self._budget.spend(results, self._explain)
-        search = self._dated(BlankNode(), results)
+        search = self._dated(self._node({"total": results.total if self._count else None}), results)
         for hit in results:
             result = self._node({"resource": hit.iri, "rank": hit.rank, "score": hit.score})
             self._triples.append((search, NamedNode(WOSR + "result"), result))
@@ -82,13 +85,13 @@ class CallResults:
     def _compare(self, options: dict[str, Any]) -> BlankNode:
         if not {"requested", "matched"} <= options.keys():
             raise UsageError("a wosr:Comparison needs one wosr:requested and one wosr:matched concept")
-        found = self._index.lub(options["requested"], options["matched"], measure=options.get("measure"))
+        found = self._served.index.lub(
+            options["requested"], options["matched"], measure=options.get("measure")
+        )
         return self._dated(self._pair(Match(*found.request, found.lub, found.similarity)), found)
 
     def _pair(self, match: Match) -> BlankNode:
-        return self._node(
-            {name: getattr(match, name) for name in ("requested", "matched", "lub", "similarity")}
-        )
+        return self._node(match.to_dict())
 
     def _node(self, values: Mapping[str, str | float | None]) -> BlankNode:
         """Texts are IRIs."""
