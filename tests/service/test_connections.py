@@ -43,7 +43,7 @@ def test_a_request_to_upgrade_keeps_its_body(clothing, body, piece):
         for start in range(0, len(sent), piece):
             client.sendall(sent[start : start + piece])
         received = all_of(client)
-    assert (received.count(b"200 OK"), received.count(b'clothing#R4"')) == (2, 2)
+    assert (received.count(b"200 OK"), received.count(b'"rank":1')) == (2, 2)
 
 
 def test_stalled_clients_are_closed_and_lock_nobody_out():

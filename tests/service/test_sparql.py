@@ -38,7 +38,7 @@ def expected_of(name, index):
     matches = sorted(index.search(paper)[0].matches, key=lambda match: match.requested)
     among = index.search({"Cotton": 2, "CHN": 1}, among=["R3", "R4", "R7", "R12"], top=2)
     return {
-        **dict.fromkeys(["among", "among-listed"], [(hit.rank, hit.iri) for hit in among])  # noqa: RUF024,
+        **{name: [(hit.rank, hit.iri) for hit in among] for name in ("among", "among-listed")},
         "search": [(hit.rank, hit.iri, hit.score) for hit in index.search(["Cotton", "CHN"], top=5)],
         "join": [(h.rank, h.label) for h in index.search(paper, threshold=0.5) if h.label in ("R2", "R9")],
         "explain": [(EX + "R2", *match.to_dict().values()) for match in matches],
@@ -79,6 +79,18 @@ def test_examples_from_oxigraph(clothing, index, oxigraph, name):
 @pytest.mark.parametrize("name", EXAMPLES)
 def test_examples_from_rdflib(clothing, index, name):
     assert plain(rdflib.Graph().parse(GARMENTS).query(example(name, clothing))) == expected_of(name, index)
+
+
+@pytest.mark.parametrize("name", EXAMPLES)
+def test_examples_from_jena(clothing, index, jena, name):
+    assert ask_store(clothing, with_garments(jena), example(name, clothing)) == expected_of(name, index)
+
+
+def test_jena_posts_a_long_list_of_candidates(clothing, index, jena):
+    """Past 2,048 characters it posts the query, and asks to upgrade the connection."""
+    unknown = " ".join(f"ex:unknown{n} wosr:annotatedWith ex:Silk ." for n in range(100))
+    with_garments(jena).update(f"{PREFIXES} INSERT DATA {{ {unknown} }}")
+    assert ask_store(clothing, jena, example("among", clothing)) == expected_of("among", index)
 
 
 @pytest.fixture(scope="module")
@@ -235,8 +247,8 @@ def test_candidates_make_one_search(clothing, index, given, among):
 
 def test_importance_offset_and_total(clothing, index):
     query = """SELECT ?total ?rank ?item ?importance {
-        [] a wosr:Search ; wosr:concept "Cotton^2.5", ex:CHN ; wosr:threshold 0.4 ; wosr:offset 2 ; wosr:top 1 ;
-           wosr:total ?total ; wosr:result [ wosr:rank ?rank ; wosr:resource ?item ;
+        [] a wosr:Search ; wosr:concept "Cotton^2.5", ex:CHN ; wosr:threshold 0.4 ; wosr:offset 2 ;
+           wosr:top 1 ; wosr:total ?total ; wosr:result [ wosr:rank ?rank ; wosr:resource ?item ;
              wosr:match [ wosr:requested ex:Cotton ; wosr:importance ?importance ] ] }"""
     hits = index.search({"Cotton": 2.5, "CHN": 1}, threshold=0.4)
     assert clothing.rows(query) == [(str(len(hits)), "3", hits[2].label, "2.5")]
@@ -245,7 +257,11 @@ def test_importance_offset_and_total(clothing, index):
 def test_any_iri_and_text_in_any_format(guarded):
     query = """SELECT ?item ?label { VALUES ?item { <http://example.org/Washington,_D.C.> }
         ?item rdfs:label ?label }"""
-    for accept, form in [("text/csv", "csv"), ("text/tab-separated-values", "tsv"), ("application/xml", "xml")]:
+    for accept, form in [
+        ("text/csv", "csv"),
+        ("text/tab-separated-values", "tsv"),
+        ("application/xml", "xml"),
+    ]:
         rows = Result.parse(io.BytesIO(guarded.sparql(query, accept=accept).content), format=form)
         assert plain(rows) == [("http://example.org/Washington,_D.C.", 'D.C., "the District"')]
 

@@ -49,6 +49,8 @@ class Browser:
         """The concepts that a whole name may mean, at or below one of `bounds`, or all of them."""
         tops, holds = self.index.numbers.concepts(bounds), all if below_all else any
         exact = self._suggester.named(text)
+        if not self._suggester.suggest(text, 1):
+            text = next(iter(self._lexicon.nearest(text) if text.strip() else ()), text)
         return [
             self._placed(concept) | {"score": 1.0 if concept in exact else 0.5, "certain": exact == [concept]}
             for concept, _ in self._suggester.suggest(text, _MOST_CANDIDATES if tops else limit)

@@ -3,7 +3,6 @@
 import asyncio
 import logging
 import resource
-from collections.abc import Callable
 from contextlib import suppress
 from itertools import takewhile
 from time import monotonic
@@ -68,7 +67,6 @@ class Connection(HttpToolsProtocol):
         super().__init__(**arguments)
         self._waiting = waiting
         self.parser = _Parser(self)
-        self.parser.set_dangerous_leniencies(lenient_data_after_close=True)  # as uvicorn sets its own
 
     def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
         super().connection_made(transport)
@@ -110,11 +108,14 @@ class _Parser(HttpRequestParser):
 
     def __init__(self, connection: Connection) -> None:
         super().__init__(connection)
-        self._head: Callable[[], bytes] = connection.head_without_upgrade
+        self.set_dangerous_leniencies(lenient_data_after_close=True)  # as uvicorn does
+        self._connection = connection
 
     def feed_data(self, data: Any) -> None:
+        connection = self._connection
         while True:
             try:
-                return super().feed_data(data)
+                return HttpRequestParser.feed_data(connection.parser, data)
             except HttpParserUpgrade as upgrade:
-                data = self._head() + data[upgrade.args[0] :]
+                data = connection.head_without_upgrade() + data[upgrade.args[0] :]
+                connection.parser = _Parser(connection)  # the last one may take the connection for closed
