@@ -56,6 +56,14 @@ class UnknownResourceError(WosrError):
     """No annotated resource has this name."""
 
 
+class AmbiguousResourceError(UnknownResourceError):
+    """Several resources have this name."""
+
+
+class NoticeWarning(UserWarning):
+    """A notice from a call whose result has no place for one, such as a matrix or a frame."""
+
+
 def choose(kind: str, name: str, choices: Mapping[str, T]) -> T:
     """Look `name` up, or refuse it with the valid choices."""
     if name not in choices:

@@ -1,6 +1,8 @@
 """The records that the library takes and returns."""
 
 import math
+import sys
+import warnings
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field
 from datetime import UTC, datetime
@@ -10,7 +12,7 @@ from os import PathLike
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, overload
 
 from wosr_kg.arguments import Importance, Names, listed, requested_concepts, resource_set
-from wosr_kg.errors import LimitError, UsageError, WosrError
+from wosr_kg.errors import LimitError, NoticeWarning, UsageError, WosrError
 
 if TYPE_CHECKING:
     import pandas
@@ -52,6 +54,15 @@ class Notice:
             return self.message
         more = ", …" if self.count > len(self.examples) else ""
         return f"{self.message} ({self.count:,}: {', '.join(self.examples)}{more})"
+
+
+def warn(notices: Iterable[Notice]) -> None:
+    """Give each notice once, as a `NoticeWarning` from the line that called the library."""
+    frame, level = sys._getframe(), 1
+    while frame.f_back and frame.f_globals["__name__"].startswith(f"{__package__}."):
+        frame, level = frame.f_back, level + 1
+    for notice in dict.fromkeys(notices):
+        warnings.warn(str(notice), NoticeWarning, stacklevel=level)
 
 
 class Cut(NamedTuple):

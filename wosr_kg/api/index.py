@@ -2,12 +2,10 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Sized
 from dataclasses import replace
-from functools import partial
+from functools import cached_property, partial
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
-
-import numpy as np
 
 from wosr_kg import progress
 from wosr_kg.api.answers import Answers
@@ -17,22 +15,25 @@ from wosr_kg.concepts.weighted_ontology import weights_of
 from wosr_kg.disk import refuse_overwriting
 from wosr_kg.errors import UsageError, WosrError, choose
 from wosr_kg.names.lookup import Lookup
-from wosr_kg.records import Answer, Lub, Names, Notice, Request, Requests, Results, Top, listed
-from wosr_kg.scoring.arrays import Floats, Ids
-from wosr_kg.scoring.scores import Scoring, scoring
+from wosr_kg.records import Answer, Lub, Names, Notice, Request, Requests, Results, Top
+from wosr_kg.scoring.arrays import Floats
+from wosr_kg.scoring.scores import Scoring
 from wosr_kg.scoring.weights import WEIGHTINGS
 from wosr_kg.search.hits import Explainer
-from wosr_kg.search.index import batch, file
+from wosr_kg.search.index import batch, file, matrices
 from wosr_kg.search.index.numbering import Numbering
 from wosr_kg.search.index.ranking import Found, Ranker
 from wosr_kg.search.index.snapshot import Snapshot
 from wosr_kg.search.resolution import ResolvedRequest, resolve
 from wosr_kg.search.results import Provenance, ResourceNames, lub_of, results_of
 from wosr_kg.settings import Settings
+from wosr_kg.store.prefixes import Prefixes
 
 if TYPE_CHECKING:
+    from pyoxigraph import NamedNode
+
+    from wosr_kg.search.index.sparql_functions import SparqlFunctions
     from wosr_kg.sources.sources import Sources
-from wosr_kg.store.prefixes import Prefixes
 
 
 class Index(Searchable):
@@ -157,17 +158,15 @@ class Index(Searchable):
         options = Request.of((), options, complete=False)
         # The resources that every request is narrowed to are found once.
         shared = other.resolve(Request(among=options.among, where=options.where, **_choices(options)))
-        options, candidates = (
-            options._replace(among=None, where=None),
-            shared.filters and shared.filters.among,
-        )
+        candidates = shared.filters.among if shared.filters else None
+        options = options._replace(among=None, where=None)
         rows = named_requests(requests, self.settings, score)
 
         def tasks() -> Iterator[tuple[Answer, ResolvedRequest[int] | None]]:
             for row in rows:
                 try:
                     row.require_name()
-                    resolved = other.resolve(Request.of(row.request, options)).narrowed(candidates or None)
+                    resolved = other.resolve(Request.of(row.request, options)).narrowed(candidates)
                     resolved = resolved._replace(notices=[*shared.notices, *resolved.notices])
                     yield Answer(row.name, line=row.line), resolved
                 except WosrError as error:
@@ -255,11 +254,39 @@ class Index(Searchable):
     def concept_similarities(
         self, rows: Names, columns: Names | None = None, *, measure: str | None = None
     ) -> Floats:
-        """A matrix with a row and a column for each name, in order. By default the columns are the rows."""
-        down = np.array(self.numbers.concepts(listed(rows)), np.int32)
-        across = down if columns is None else np.array(self.numbers.concepts(listed(columns)), np.int32)
-        chosen = scoring(measure=measure or self.settings.measure)
-        return self.ranker.matcher.similarities(down, across, chosen.measure)
+        """Compare every concept of one list with every concept of another.
+
+        Args:
+            rows: The concepts of the rows.
+            columns: The concepts of the columns. By default they are the rows.
+            measure: How two concepts are compared. The default is lin.
+
+        Returns:
+            A NumPy matrix, in the order of the names.
+
+        Raises:
+            ConceptError: A name stands for no concept, or for several.
+        """
+        down = matrices.concept_numbers(self.numbers, rows)
+        across = down if columns is None else matrices.concept_numbers(self.numbers, columns)
+        return self.ranker.matcher.similarities(down, across, self._concept_scoring(measure).measure)
+
+    def pair_similarities(self, pairs: Iterable[Sequence[str]], *, measure: str | None = None) -> Floats:
+        """Compare the two concepts of each pair.
+
+        Args:
+            pairs: A list of pairs of concepts, or a frame with two columns.
+            measure: How two concepts are compared. The default is lin.
+
+        Returns:
+            A NumPy array with a similarity for each pair.
+
+        Raises:
+            ConceptError: A name stands for no concept, or for several.
+            UsageError: Something other than pairs was given.
+        """
+        chosen = self._concept_scoring(measure).measure
+        return self.ranker.matcher.pair_similarities(*matrices.pair_numbers(self.numbers, pairs), chosen)
 
     def resource_similarities(
         self,
@@ -270,19 +297,81 @@ class Index(Searchable):
         measure: str | None = None,
         divisor: str | None = None,
     ) -> Floats:
-        """The score of each resource of `columns`, with each of `rows` as the request."""
-        down = self._resource_numbers(rows)
-        across = down if columns is None else self._resource_numbers(columns)
+        """Score some resources against others. `score`, `measure` and `divisor` are as in `search`.
+
+        Args:
+            rows: The resources whose concepts are the requests.
+            columns: The resources that are scored. By default they are the rows.
+
+        Returns:
+            A NumPy matrix, in the order of the names. A resource with no annotations has NaN for its
+            values, and is named in a `NoticeWarning`.
+
+        Raises:
+            UnknownResourceError: A name stands for several resources.
+        """
         chosen = self.settings.scoring(score, measure, divisor)
-        return self.ranker.matcher_for(chosen).score_matrix(down, across, chosen)
+        down = matrices.resource_numbers(self.numbers, rows)
+        across = down if columns is None else matrices.resource_numbers(self.numbers, columns)
+        return matrices.score_matrix(self.ranker.matcher_for(chosen), chosen, down, across)
+
+    def distances(
+        self,
+        resources: Names | None = None,
+        *,
+        score: str | None = None,
+        measure: str | None = None,
+        divisor: str | None = None,
+    ) -> Floats:
+        """Give the distance of each two resources: one less the mean of their scores for each other.
+
+        `score`, `measure` and `divisor` are as in `search`.
+
+        Args:
+            resources: The resources to compare. By default they are all of `resources`.
+
+        Returns:
+            A condensed matrix, as `scipy.cluster.hierarchy.linkage` takes it. A resource with no
+            annotations has NaN for its distances, and is named in a `NoticeWarning`.
+
+        Raises:
+            UsageError: The score can exceed 1, as likelihood and Resnik's measure can.
+            UnknownResourceError: A name stands for several resources.
+        """
+        chosen = self.settings.scoring(score, measure, divisor)
+        numbers = matrices.resource_numbers(self.numbers, self.resources if resources is None else resources)
+        return matrices.condensed_distances(self.ranker.matcher_for(chosen), chosen, numbers)
 
     def annotations(self, resource: str) -> list[str]:
-        """The IRIs of a resource's concepts."""
-        concepts = self.snapshot.collection.concepts_of(self.numbers.resource(resource))
-        return self.snapshot.lexicon.iris.take(concepts.tolist())
+        """Give the IRIs of a resource's concepts.
 
-    def _resource_numbers(self, names: Names) -> Ids:
-        return np.array(list(map(self.numbers.resource, listed(names))), np.int32)
+        Args:
+            resource: By its IRI, its label, or as its table wrote it.
+
+        Raises:
+            UnknownResourceError: The name stands for no annotated resource, or for several.
+        """
+        return self.snapshot.lexicon.iris.take(self.numbers.annotations(self.numbers.resource(resource)))
+
+    def sparql_functions(self) -> "dict[NamedNode, Callable[..., Any]]":
+        """Give the functions `wosr:consim(a, b)`, `wosr:lub(a, b)` and `wosr:semsim(resource, concept…)`.
+
+        Their arguments are IRIs, or exact names as strings. A bad one leaves the variable unbound.
+
+        Returns:
+            What pyoxigraph's `Store.query` takes as `custom_functions`.
+        """
+        return self._functions.for_pyoxigraph()
+
+    def register_sparql_functions(self) -> None:
+        """Offer the same functions to every rdflib query of this process, in the place of any earlier."""
+        self._functions.register_with_rdflib()
+
+    @cached_property
+    def _functions(self) -> "SparqlFunctions":
+        from wosr_kg.search.index.sparql_functions import SparqlFunctions
+
+        return SparqlFunctions(self.snapshot, self.numbers, self.ranker, self.settings)
 
     def resolve(self, request: Request) -> ResolvedRequest[int]:
         """A checked request in this index's numbers."""

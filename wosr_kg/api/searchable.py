@@ -99,7 +99,10 @@ class Searchable(ABC):
             ConceptError: A name stands for no concept, or for several.
         """
         a, b = Request.of([first, second]).concepts
-        return self._lub(a, b, scoring(measure=measure or self.settings.measure))
+        return self._lub(a, b, self._concept_scoring(measure))
+
+    def _concept_scoring(self, measure: str | None) -> Scoring:
+        return scoring(measure=measure or self.settings.measure)
 
     def lookup(
         self, name: Names, *, top: int = DEFAULT_TOP, related: Related | None = None

@@ -1,12 +1,11 @@
 """Answers as data frames. They have the columns of the TSV."""
 
-import warnings
 from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from wosr_kg.errors import needs_extra
 from wosr_kg.output.tables import Cell, Layout
-from wosr_kg.records import Answer, Results
+from wosr_kg.records import Answer, Notice, Results, warn
 
 if TYPE_CHECKING:
     import pandas
@@ -29,8 +28,9 @@ def of_answers(answers: Iterable[Answer], *, explain: bool) -> Table:
     every = list(answers)
     if failed := [answer for answer in every if answer.results is None]:
         first = f"the first is {failed[0].request!r}: {failed[0].error}"
-        warnings.warn(f"{len(failed):,} of {len(every):,} requests failed; {first}", stacklevel=3)
+        warn([Notice("failed-request", f"{len(failed):,} of {len(every):,} requests failed; {first}")])
     found = [(answer.request, answer.results) for answer in every if answer.results is not None]
+    warn(notice for _, results in found for notice in results.notices)
     layout = Layout(batch=True, explain=explain, importance=any(results.importance for _, results in found))
     return Table(layout.header, [row for name, results in found for row in layout.rows(results, name)])
 

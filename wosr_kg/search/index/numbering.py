@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from functools import cached_property, lru_cache, partial
 
 from wosr_kg.arguments import listed
-from wosr_kg.errors import UnknownResourceError
+from wosr_kg.errors import AmbiguousResourceError, UnknownResourceError
 from wosr_kg.iris import local_name
 from wosr_kg.names.label_to_concept import concept_named
 from wosr_kg.names.lookup import Lookup
@@ -50,7 +50,7 @@ class Numbering:
         found = self._resources_by_name.get(fold(text), [])
         if len(found) > 1:
             iris = ", ".join(self._snapshot.resources.iris.take(found[:10]))
-            raise UnknownResourceError(f"{name!r} names {len(found)} resources; choose one by IRI: {iris}")
+            raise AmbiguousResourceError(f"{name!r} names {len(found)} resources; choose one by IRI: {iris}")
         if not found:
             raise UnknownResourceError(f"no annotated resource is named {name!r}")
         return found[0]

@@ -1,0 +1,102 @@
+"""Similarities in bulk, as arrays in the order of the names that were given."""
+
+from collections.abc import Iterable, Mapping
+from itertools import chain
+from typing import Any
+
+import numpy as np
+
+from wosr_kg.arguments import Names, is_frame, listed
+from wosr_kg.errors import AmbiguousResourceError, UnknownResourceError, UsageError
+from wosr_kg.records import Notice, warn
+from wosr_kg.scoring.arrays import Floats, Ids
+from wosr_kg.scoring.matcher import Matcher
+from wosr_kg.scoring.scores import Scoring
+from wosr_kg.search.index.numbering import Numbering
+
+_PAIRS = "pairs must be a list of pairs of concepts, or a frame with two columns"
+
+
+def concept_numbers(numbers: Numbering, names: Names) -> Ids:
+    notices: list[Notice] = []
+    found = np.array(numbers.concepts(listed(names, "concepts"), notices), np.int32)
+    warn(notices)
+    return found
+
+
+def pair_numbers(numbers: Numbering, pairs: Any) -> tuple[Ids, Ids]:
+    """The first concept of each pair, and the second."""
+    if is_frame(pairs):
+        if len(pairs.columns) != 2:
+            raise UsageError(f"{_PAIRS}, not {len(pairs.columns)}")
+        first, second = (_column_numbers(numbers, pairs[title]) for title in pairs.columns)
+        return first, second
+    if isinstance(pairs, str | Mapping) or not isinstance(pairs, Iterable):
+        raise UsageError(f"{_PAIRS}, not a {type(pairs).__name__}")
+    rows = pairs.tolist() if isinstance(pairs, np.ndarray) else pairs if type(pairs) is list else list(pairs)
+    if not all(issubclass(kind, tuple | list) for kind in set(map(type, rows))) or set(map(len, rows)) - {2}:
+        raise UsageError(_PAIRS)
+    both = _repeated_numbers(numbers, chain.from_iterable(rows))
+    return both[0::2], both[1::2]
+
+
+def _column_numbers(numbers: Numbering, column: Any) -> Ids:
+    if not hasattr(column, "factorize"):
+        return _repeated_numbers(numbers, column.to_list())
+    places, distinct = column.factorize(use_na_sentinel=False)
+    return np.asarray(concept_numbers(numbers, distinct.tolist())[places])
+
+
+class _PackedNumbers(dict[Any, bytes]):
+    """Each name's number as bytes, since joining those is far quicker than converting Python's integers."""
+
+    def __init__(self, numbers: Numbering) -> None:
+        self._numbers = numbers
+        self.notices: list[Notice] = []
+
+    def __missing__(self, name: Any) -> bytes:
+        (number,) = self._numbers.concepts(listed([name], "concepts"), self.notices)
+        self[name] = packed = number.to_bytes(4, "little")
+        return packed
+
+
+def _repeated_numbers(numbers: Numbering, names: Iterable[Any]) -> Ids:
+    packed = _PackedNumbers(numbers)
+    found = np.frombuffer(b"".join(map(packed.__getitem__, names)), "<i4")
+    warn(packed.notices)
+    return found
+
+
+def resource_numbers(numbers: Numbering, names: Names) -> Ids:
+    """-1 stands for a resource that has no annotations."""
+    found, unknown = [], []
+    for name in listed(names, "resources"):
+        try:
+            found.append(numbers.resource(name))
+        except AmbiguousResourceError:
+            raise
+        except UnknownResourceError:
+            found.append(-1)
+            unknown.append(name)
+    warn(Notice.about("unknown-resource", "resources with no annotations have NaN for their values", unknown))
+    return np.array(found, np.int32)
+
+
+def score_matrix(matcher: Matcher, scoring: Scoring, rows: Ids, columns: Ids) -> Floats:
+    known = matcher.score_matrix(rows[rows >= 0], columns[columns >= 0], scoring)
+    if known.shape == (len(rows), len(columns)):
+        return known
+    matrix = np.full((len(rows), len(columns)), np.nan)
+    matrix[np.ix_(rows >= 0, columns >= 0)] = known
+    return matrix
+
+
+def condensed_distances(matcher: Matcher, scoring: Scoring, resources: Ids) -> Floats:
+    """One less the mean of each pair's two scores, in the order of `scipy.spatial.distance.pdist`."""
+    if scoring.takes("absent") or not scoring.measure.at_most_one:
+        raise UsageError(
+            f"{scoring.name} can exceed 1, so it gives no distance; choose another, such as semsim"
+        )
+    scores = score_matrix(matcher, scoring, resources, resources)
+    rows = (1 - (scores[row, row + 1 :] + scores[row + 1 :, row]) / 2 for row in range(len(resources)))
+    return np.concatenate([np.empty(0), *rows]).clip(0, 1)
