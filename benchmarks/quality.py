@@ -17,10 +17,10 @@ from scipy.stats import spearmanr
 import wosr_kg
 from benchmarks.peers import DATA, HPO, hpo3, patients
 from wosr_kg import progress
+from wosr_kg.api.models import Model
 from wosr_kg.cli.display import Display
 from wosr_kg.evaluation.cases import Cases
 from wosr_kg.evaluation.judgements import ratings_in
-from wosr_kg.evaluation.models import Model
 from wosr_kg.files.table_rows import read_rows
 from wosr_kg.scoring.arrays import Floats
 

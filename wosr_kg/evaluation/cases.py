@@ -8,30 +8,22 @@ from typing import NamedTuple
 import numpy as np
 
 from wosr_kg.api.index import Index
+from wosr_kg.api.models import ModelRanker, ResolvedRequest
 from wosr_kg.api.reading import RequestRow, named_requests
 from wosr_kg.errors import SourceError, UnknownResourceError, WosrError
 from wosr_kg.evaluation.judgements import Ratings
 from wosr_kg.evaluation.metrics import Ranking
-from wosr_kg.records import Answer, Cut, Notice, Request, Requests
-from wosr_kg.scoring.arrays import DECIMALS, Floats, Ids
-from wosr_kg.scoring.scores import Scoring
-from wosr_kg.search.index.ranking import Job, Ranker
+from wosr_kg.records import Answer, Notice, Request, Requests
+from wosr_kg.scoring.arrays import Floats, Ids
 
 
 class Case(NamedTuple):
-    job: Job
+    job: ResolvedRequest[int]
     resources: Ids  # that were judged, ascending; -1 for each that the sources lack
     ratings: Floats
 
-    def ranking(self, ranker: Ranker, scoring: Scoring, depth: int, relevant_from: float) -> Ranking:
-        """The first `depth` hits, and any that tie with the last of them."""
-        job = self.job._replace(scoring=scoring, cut=Cut(depth + 1, 0.0))
-        resources, scores = ranker.rank(job)
-        if len(scores) > depth and scores[-1] == scores[-2]:
-            resources, scores = ranker.rank(job._replace(cut=Cut(None, scores[-1] - 10.0**-DECIMALS / 2)))
-        else:
-            resources, scores = resources[:depth], scores[:depth]
-        return self.ranked(resources, scores, relevant_from)
+    def ranking(self, ranker: ModelRanker, depth: int, relevant_from: float) -> Ranking:
+        return self.ranked(*ranker.through_ties(self.job, depth), relevant_from)
 
     def ranked(self, resources: Ids, scores: Floats, relevant_from: float) -> Ranking:
         """Hits from anywhere, best first."""
@@ -39,9 +31,9 @@ class Case(NamedTuple):
         ratings = np.where(self.resources[places] == resources, self.ratings[places], np.nan)
         return Ranking(scores, ratings, self.ratings, relevant_from)
 
-    def judged_scores(self, ranker: Ranker, scoring: Scoring) -> Floats:
+    def judged_scores(self, ranker: ModelRanker) -> Floats:
         """Of the judged resources that the sources have, however far down they rank."""
-        return ranker.scores(self.job._replace(scoring=scoring), self.resources[self.resources >= 0])
+        return ranker.scores(self.job, self.resources[self.resources >= 0])
 
 
 @dataclass
@@ -104,7 +96,7 @@ class Cases:
         ]
 
 
-def _case(job: Job, resources: Ids, ratings: list[float]) -> Case:
+def _case(job: ResolvedRequest[int], resources: Ids, ratings: list[float]) -> Case:
     order = np.argsort(resources, kind="stable")
     known = resources[resources >= 0]
     if len(np.unique(known)) < len(known):

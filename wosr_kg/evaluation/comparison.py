@@ -1,25 +1,25 @@
 """Run every model on the judged requests, and set them side by side."""
 
 import math
+import os
 from collections.abc import Callable, Hashable, Iterable, Sequence
-from functools import cache
+from concurrent.futures import CancelledError, ThreadPoolExecutor
 from numbers import Integral, Real
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
 from wosr_kg import progress
+from wosr_kg.api.models import Model, ModelRanker, models_for, rankers_for
 from wosr_kg.errors import SourceError, UsageError, choose
 from wosr_kg.evaluation import statistics, thresholds
 from wosr_kg.evaluation.cases import Case, Cases
 from wosr_kg.evaluation.judgements import Judgements, ratings_in
 from wosr_kg.evaluation.metrics import Ranking
-from wosr_kg.evaluation.models import Model, models_for
 from wosr_kg.evaluation.results import Estimate, Evaluation, Outcome, Points
 from wosr_kg.evaluation.statistics import Correlation, Mean, Statistic
 from wosr_kg.records import DEFAULT_TOP, Cut, Names, Notice, Requests, listed
 from wosr_kg.scoring.arrays import Floats, Offsets
-from wosr_kg.search.index.ranking import Ranker
 
 if TYPE_CHECKING:
     from wosr_kg.api.graph import Graph
@@ -44,12 +44,30 @@ def evaluate(
     absent: Requests | None = None,
     seed: int = 0,
 ) -> Evaluation:
-    """Compare `models`, such as "annotation-frequency/likelihood", and choose the best `by` one metric.
+    """Compare models on judged requests, and choose the best.
 
-    Without `judgements`, the requests must be phenopackets, whose diagnoses are the relevant resources.
-    Each request is ranked to `depth`, and hits and nDCG look at its `top`. A resource is relevant from
-    the rating `relevant`, or else at any above 0. Without a `threshold`, each model gets its own by
-    cross-validation. Raises `UsageError` or `SourceError`.
+    Args:
+        opened: What `open` gave.
+        requests: Anything that `Index.match` takes.
+        judgements: A table or frame with the columns request, resource and relevance, a file of TREC qrels,
+            or a mapping from each request to its resources' ratings. Phenopackets need none, since their
+            diagnoses are the relevant resources.
+        models: Names such as "annotation-frequency/likelihood", or "all". The others are tested against
+            the first. By default they are the usual ones.
+        by: The metric that chooses the best.
+        top: Where hits and nDCG are cut.
+        depth: How many hits of each request count.
+        threshold: One for every model. By default each gets its own, by cross-validation.
+        relevant: The least rating that is relevant. By default it is any above 0.
+        absent: For each request, the concepts that are known not to hold.
+        seed: Of the folds and the resampling.
+
+    Returns:
+        Each model's metrics with their intervals, and the best model.
+
+    Raises:
+        UsageError: An argument cannot be right.
+        SourceError: A file is malformed, or no request can be judged.
     """
     _check(top, depth, threshold, relevant, seed)
     names = [*_rank_measures(top), *AT_THRESHOLD, *CORRELATIONS]
@@ -61,9 +79,16 @@ def evaluate(
     if by in CORRELATIONS and not trial.graded:
         raise UsageError(f"{by} needs ratings that differ; choose by another metric")
 
-    ranker = cache(lambda weights: (index if weights == index.weights else index.reweighed(weights)).ranker)
-    with progress.step("Evaluating", len(compared) * len(trial.cases)) as advance:
-        runs = [trial.run(model, ranker(model.weights), threshold, advance) for model in compared]
+    # The matcher lets go of the interpreter, so models run side by side on every core.
+    pool = ThreadPoolExecutor(os.cpu_count())
+    try:
+        with progress.step("Evaluating", len(compared) * len(trial.cases)) as advance:
+            runs = list(
+                pool.map(lambda one: trial.run(one, threshold, advance), rankers_for(index, compared))
+            )
+    finally:
+        trial.stopped = True
+        pool.shutdown(cancel_futures=True)
     outcomes = _outcomes(compared, runs, seed)
 
     candidates = [run.metrics[by] for run in runs]
@@ -120,6 +145,7 @@ class _Trial:
     def __init__(self, cases: list[Case], relevant_from: float, top: int, depth: int, seed: int) -> None:
         self.cases, self.relevant_from = cases, relevant_from
         self.top, self.depth, self.seed = top, depth, seed
+        self.stopped = False  # so that Ctrl-C need not wait for whole runs
         self.answerable = [case for case in cases if case.ratings.max() >= relevant_from]
         if not self.answerable:
             highest = max(case.ratings.max() for case in cases)
@@ -137,12 +163,14 @@ class _Trial:
         if count == 1:  # then only its judgements can be resampled
             self.rating_groups = np.arange(len(self.ratings)), len(self.ratings)
 
-    def run(self, model: Model, ranker: Ranker, threshold: float | None, advance: progress.Advance) -> _Run:
+    def run(self, ranker: ModelRanker, threshold: float | None, advance: progress.Advance) -> _Run:
         rankings = []
         for case in self.answerable:
-            rankings.append(case.ranking(ranker, model.scoring, self.depth, self.relevant_from))
+            if self.stopped:
+                raise CancelledError
+            rankings.append(case.ranking(ranker, self.depth, self.relevant_from))
             advance(1)
-        scores = np.concatenate([case.judged_scores(ranker, model.scoring) for case in self.cases])
+        scores = np.concatenate([case.judged_scores(ranker) for case in self.cases])
         advance(len(self.cases) - len(rankings))
         metrics: dict[str, Statistic] = {
             name: self._mean(map(measure, rankings)) for name, measure in _rank_measures(self.top).items()

@@ -1,7 +1,6 @@
 """Intervals, paired tests and folds. The unit is a group of requests that are not independent."""
 
 import math
-import warnings
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -13,7 +12,7 @@ from wosr_kg.scoring.arrays import Floats, Offsets
 RESAMPLES = 1000
 FEWEST_GROUPS = 5  # with fewer, resampling says nothing
 FOLDS = 5
-_DRAWS_AT_ONCE = 1 << 22
+_SAMPLES_AT_ONCE = 100
 
 
 @dataclass(frozen=True)
@@ -73,21 +72,16 @@ def value(statistic: Statistic) -> float:
 
 def resampled(statistic: Statistic, seed: int) -> Floats:
     """Its value on bootstrap samples of the groups (Efron, 1979). One seed draws the same for every model."""
-    if statistic.count < FEWEST_GROUPS:
-        return np.empty(0)
-    from scipy.stats import DegenerateDataWarning, bootstrap
-
-    def on_samples(drawn: Offsets, axis: int) -> Floats:
-        places = np.atleast_2d(drawn) + statistic.count * np.arange(drawn.size // statistic.count)[:, None]
-        times = np.bincount(places.ravel(), minlength=places.size).reshape(places.shape)
-        return statistic.for_each(times.astype(np.float64)).reshape(drawn.shape[:-1])
-
-    groups, batch = np.arange(statistic.count), _DRAWS_AT_ONCE // statistic.count + 1
-    with warnings.catch_warnings(action="ignore", category=DegenerateDataWarning):  # some may have no value
-        found = bootstrap(
-            (groups,), on_samples, n_resamples=RESAMPLES, batch=batch, method="percentile", rng=seed
+    # scipy.stats.bootstrap draws alike, but importing it takes longer than evaluating a small collection.
+    rng, count = np.random.default_rng(seed), statistic.count
+    samples = [np.empty(0)]
+    for _ in range(RESAMPLES // _SAMPLES_AT_ONCE if count >= FEWEST_GROUPS else 0):
+        drawn = (
+            rng.integers(count, size=(_SAMPLES_AT_ONCE, count)) + count * np.arange(_SAMPLES_AT_ONCE)[:, None]
         )
-    return np.asarray(found.bootstrap_distribution)
+        times = np.bincount(drawn.ravel(), minlength=drawn.size).reshape(drawn.shape)
+        samples.append(statistic.for_each(times.astype(np.float64)))
+    return np.concatenate(samples)
 
 
 def interval(samples: Floats) -> tuple[float, float]:

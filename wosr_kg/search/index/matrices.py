@@ -1,7 +1,8 @@
 """Similarities in bulk, as arrays in the order of the names that were given."""
 
 from collections.abc import Iterable, Mapping
-from itertools import chain
+from functools import reduce
+from operator import iadd, itemgetter
 from typing import Any
 
 import numpy as np
@@ -14,6 +15,7 @@ from wosr_kg.scoring.matcher import Matcher
 from wosr_kg.scoring.scores import Scoring
 from wosr_kg.search.index.numbering import Numbering
 
+_PAIRS_AT_ONCE = 2048  # so few stay in the processor's cache between the passes over them
 _PAIRS = "pairs must be a list of pairs of concepts, or a frame with two columns"
 
 
@@ -34,37 +36,38 @@ def pair_numbers(numbers: Numbering, pairs: Any) -> tuple[Ids, Ids]:
     if isinstance(pairs, str | Mapping) or not isinstance(pairs, Iterable):
         raise UsageError(f"{_PAIRS}, not a {type(pairs).__name__}")
     rows = pairs.tolist() if isinstance(pairs, np.ndarray) else pairs if type(pairs) is list else list(pairs)
-    if not all(issubclass(kind, tuple | list) for kind in set(map(type, rows))) or set(map(len, rows)) - {2}:
-        raise UsageError(_PAIRS)
-    both = _repeated_numbers(numbers, chain.from_iterable(rows))
-    return both[0::2], both[1::2]
+    known, both = _KnownNumbers(numbers), np.empty((len(rows), 2), np.int32)
+    for start in range(0, len(rows), _PAIRS_AT_ONCE):
+        some = rows[start : start + _PAIRS_AT_ONCE]
+        if not _are_sequences(some) or set(map(len, some)) != {2}:
+            raise UsageError(_PAIRS)
+        # No Python code runs for a name that was seen before.
+        found = itemgetter(*reduce(iadd, some, []))(known)
+        both[start : start + len(some)] = np.fromiter(found, np.int32, len(found)).reshape(-1, 2)
+    warn(known.notices)
+    return both[:, 0], both[:, 1]
+
+
+def _are_sequences(rows: Iterable[object]) -> bool:
+    return all(issubclass(kind, tuple | list) for kind in set(map(type, rows)))
 
 
 def _column_numbers(numbers: Numbering, column: Any) -> Ids:
-    if not hasattr(column, "factorize"):
-        return _repeated_numbers(numbers, column.to_list())
+    if not hasattr(column, "factorize"):  # Polars
+        distinct = column.unique()
+        return np.asarray(column.replace_strict(distinct, concept_numbers(numbers, distinct.to_list())))
     places, distinct = column.factorize(use_na_sentinel=False)
     return np.asarray(concept_numbers(numbers, distinct.tolist())[places])
 
 
-class _PackedNumbers(dict[Any, bytes]):
-    """Each name's number as bytes, since joining those is far quicker than converting Python's integers."""
-
+class _KnownNumbers(dict[Any, int]):
     def __init__(self, numbers: Numbering) -> None:
         self._numbers = numbers
         self.notices: list[Notice] = []
 
-    def __missing__(self, name: Any) -> bytes:
-        (number,) = self._numbers.concepts(listed([name], "concepts"), self.notices)
-        self[name] = packed = number.to_bytes(4, "little")
-        return packed
-
-
-def _repeated_numbers(numbers: Numbering, names: Iterable[Any]) -> Ids:
-    packed = _PackedNumbers(numbers)
-    found = np.frombuffer(b"".join(map(packed.__getitem__, names)), "<i4")
-    warn(packed.notices)
-    return found
+    def __missing__(self, name: Any) -> int:
+        (self[name],) = self._numbers.concepts(listed([name], "concepts"), self.notices)
+        return self[name]
 
 
 def resource_numbers(numbers: Numbering, names: Names) -> Ids:

@@ -2,22 +2,28 @@
 
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
+from dataclasses import dataclass
 from itertools import product
 from typing import NamedTuple
 
 from wosr_kg.api.index import Index
 from wosr_kg.errors import UsageError, choose
+from wosr_kg.records import Cut
+from wosr_kg.scoring.arrays import DECIMALS, Floats, Ids
 from wosr_kg.scoring.measures import IDENTITY, MEASURES
 from wosr_kg.scoring.scores import DIVISORS, SCORES, Scoring, scoring
 from wosr_kg.scoring.weights import WEIGHTINGS
+from wosr_kg.search.resolution import ResolvedRequest
 
-_CHOICES: dict[str, Iterable[str]] = {
+__all__ = ["CHOICES", "Model", "ModelRanker", "ResolvedRequest", "models_for", "rankers_for"]
+
+CHOICES: dict[str, Iterable[str]] = {
     "weights": WEIGHTINGS,
     "score": SCORES,
     "measure": MEASURES,
     "divisor": DIVISORS,
 }
-_SETTING = {name: setting for setting, names in _CHOICES.items() for name in names}
+_SETTING = {name: setting for setting, names in CHOICES.items() for name in names}
 _USUAL_WEIGHTS = ("uniform", "annotation-frequency")
 _USUAL_SCORINGS = (*SCORES, "semsim/geometric")
 
@@ -36,7 +42,7 @@ class Model(NamedTuple):
     @property
     def settings(self) -> dict[str, str]:
         """The keywords of `open`, and the keys of wosr.toml, that choose it."""
-        return dict(zip(_CHOICES, (self.weights, *self.scoring.choices), strict=True))
+        return dict(zip(CHOICES, (self.weights, *self.scoring.choices), strict=True))
 
     @classmethod
     def named(cls, name: str, weights: str) -> "Model":
@@ -47,6 +53,32 @@ class Model(NamedTuple):
             if parts.setdefault(setting, part) != part:
                 raise UsageError(f"the model {name!r} names both {parts[setting]} and {part}; give one")
         return cls(parts.pop("weights", weights), scoring(**parts))
+
+
+@dataclass(frozen=True)
+class ModelRanker:
+    """Ranks resolved requests by one model, in the numbers of an index that has its weights."""
+
+    index: Index
+    scoring: Scoring
+
+    def through_ties(self, request: ResolvedRequest[int], depth: int) -> tuple[Ids, Floats]:
+        """The first `depth` hits and any that tie with the last of them, with their scores."""
+        request = request._replace(scoring=self.scoring, cut=Cut(depth + 1, 0.0))
+        resources, scores = self.index.ranker.rank(request)
+        if len(scores) > depth and scores[-1] == scores[-2]:
+            return self.index.ranker.rank(request._replace(cut=Cut(None, scores[-1] - 10.0**-DECIMALS / 2)))
+        return resources[:depth], scores[:depth]
+
+    def scores(self, request: ResolvedRequest[int], resources: Ids) -> Floats:
+        return self.index.ranker.scores(request._replace(scoring=self.scoring), resources)
+
+
+def rankers_for(index: Index, models: Sequence[Model]) -> list[ModelRanker]:
+    """Models with the same weights share one index."""
+    others = {model.weights for model in models} - {index.weights}
+    weighed = {weights: index.reweighed(weights) for weights in others}
+    return [ModelRanker(weighed.get(model.weights, index), model.scoring) for model in models]
 
 
 def models_for(index: Index, names: Sequence[str]) -> list[Model]:
