@@ -6,8 +6,18 @@ import subprocess
 import sys
 
 import pytest
-from pyoxigraph import BlankNode, NamedNode, RdfFormat, Store, parse, serialize
+from pyoxigraph import (
+    BlankNode,
+    CanonicalizationAlgorithm,
+    Dataset,
+    NamedNode,
+    RdfFormat,
+    Store,
+    parse,
+    serialize,
+)
 
+from tests.support import HEADER
 from wosr_kg.errors import SourceError, UsageError
 from wosr_kg.files.documents import load_documents, open_document
 from wosr_kg.vocabulary import OWL, RDF, RDFS
@@ -119,6 +129,39 @@ def test_owl_xml_keeps_its_iris_puns_and_long_equivalences(write):
         f"<urn:x:a> <{OWL}equivalentClass> <http://b/>",
         f"<urn:x:a> <{OWL}equivalentClass> <{EX}life/c%20d>",
     }
+
+
+INVERSE = '<ObjectInverseOf><ObjectProperty abbreviatedIRI="ex:p"/></ObjectInverseOf>'
+BOTH_SYNTAXES = [
+    (
+        f'<InverseObjectProperties>{INVERSE}<ObjectProperty IRI="{EX}q"/></InverseObjectProperties>',
+        "InverseObjectProperties(ObjectInverseOf(ex:p) ex:q)",
+        "ex:p owl:equivalentProperty ex:q .",
+    ),
+    (
+        f'<SubClassOf><ObjectHasSelf>{INVERSE}</ObjectHasSelf><Class IRI="{EX}a|b"/></SubClassOf>',
+        f"SubClassOf(ObjectHasSelf(ObjectInverseOf(ex:p)) <{EX}a|b>) # a (note",
+        "[ a owl:Restriction ; owl:onProperty [ owl:inverseOf ex:p ] ; owl:hasSelf true ] "
+        "rdfs:subClassOf ex:a%7Cb .",
+    ),
+    (
+        f'<ClassAssertion><Class IRI="{EX}a/b"/><AnonymousIndividual nodeID="_:x"/></ClassAssertion>',
+        "ClassAssertion(ex:a/b _:x)",
+        f"[] a <{EX}a/b> .",
+    ),
+]
+
+
+@pytest.mark.parametrize(("xml", "functional", "turtle"), BOTH_SYNTAXES)
+def test_owl_axioms_map_to_triples(write, xml, functional, turtle):
+    def canonical(content):
+        dataset = Dataset(open_document(write("a.owl", content)).quads())
+        dataset.canonicalize(CanonicalizationAlgorithm.UNSTABLE)
+        return set(dataset)
+
+    expected = canonical(f"{HEADER}@prefix ex: <{EX}> . <{EX}o> a owl:Ontology . {turtle}")
+    assert canonical(OWL_XML.format(f'ontologyIRI="{EX}o"', xml)) == expected
+    assert canonical(f"Prefix(ex:=<{EX}>)\nOntology(<{EX}o>\n{functional}\n)") == expected
 
 
 @pytest.mark.parametrize(

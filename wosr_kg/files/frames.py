@@ -53,7 +53,7 @@ def read_frame(native: Any, columns: Columns) -> Iterator[Chunk]:
                 f"the frame's column {column.name!r}",
                 several=name not in ("resource", "request", "label"),
             )
-        chunk = Chunk(header.source, range(start + 1, start + len(part) + 1), cells)
+        chunk = Chunk(header.source, range(start + 1, start + len(part) + 1), cells, "row")
         is_full = all(cells[columns.required[0]])
         yield chunk if is_full else chunk.where(list(map(any, zip(*cells.values(), strict=True))))
 

@@ -33,13 +33,14 @@ class Chunk:
     source: str
     lines: Sequence[int]
     columns: Mapping[str, Sequence[str]]
+    unit: str = "line"  # what `lines` count
 
     def where(self, kept: Sequence[bool]) -> "Chunk":
         columns = {name: list(compress(column, kept)) for name, column in self.columns.items()}
         return replace(self, lines=list(compress(self.lines, kept)), columns=columns)
 
     def fault(self, row: int, reason: str) -> SourceError:
-        return malformed(self.source, self.lines[row], reason)
+        return SourceError(f"{self.source}, {self.unit} {self.lines[row]}: {reason}")
 
     def require_filled(self, *names: str) -> None:
         for name in names:

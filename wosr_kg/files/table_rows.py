@@ -19,7 +19,7 @@ _WORKBOOK_MAGIC = (ZIP_MAGIC, b"\xd0\xcf\x11\xe0")
 _RENAMABLE = dict.fromkeys(
     (
         *("resource", "concept", "label", "frequency", "qualifier"),
-        *("parent", "synonym", "path", "id"),
+        *("parent", "prefLabel", "synonym", "path", "id"),
         *("request", "like", "type", "require", "without", "absent", "among", "where", "text", "relevance"),
     )
 )

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from unicodedata import normalize
 from urllib.parse import quote
 
 from pyoxigraph import Literal
@@ -28,8 +29,8 @@ class Taxon:
 
 
 def name_key(name: str) -> str:
-    """Names that differ only in letter case or spacing are one."""
-    return " ".join(name.replace(">", " > ").casefold().split())
+    """Names that differ only in letter case, spacing or Unicode form are one."""
+    return " ".join(normalize("NFKC", name).replace(">", " > ").casefold().split())
 
 
 def as_skos(file: SourceFile, taxa: list[Taxon]) -> Rdf:

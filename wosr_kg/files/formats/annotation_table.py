@@ -52,4 +52,4 @@ def _mapping_rows(annotations: Mapping[Any, Any]) -> Chunk:
     }
     if not any(columns["frequency"]):
         del columns["frequency"]
-    return Chunk("the mapping", [n for n, some in enumerate(entries, 1) for _ in some], columns)
+    return Chunk("the mapping", [n for n, some in enumerate(entries, 1) for _ in some], columns, "entry")

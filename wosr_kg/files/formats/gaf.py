@@ -24,6 +24,8 @@ def recognises(file: SourceFile) -> bool:
 
 
 def read_annotations(file: SourceFile, rows: RowFilter) -> Iterator[Chunk]:
+    if not file.head.strip() and not file.is_pipe:
+        raise malformed(file.path, None, "it is empty")
     rows.check_columns(file.path, _COLUMNS)
     return rows.applied(_chunks(file, {"db", "id", "symbol", "qualifier", "concept", *rows.columns}))
 

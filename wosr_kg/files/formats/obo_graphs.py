@@ -68,8 +68,10 @@ class _Reader:
 
     def _facts(self, node: JsonObject) -> Iterator[str]:
         json = self._json
-        kind, meta = json.field(node, "type", str), json.field(node, "meta", dict)
-        if kind in _TYPES:
+        kind, meta = json.field(node, "type", str).strip().upper(), json.field(node, "meta", dict)
+        if kind and kind not in _TYPES:
+            raise json.fault(node, f"the type {kind!r} is not one of {', '.join(_TYPES)}")
+        if kind:
             yield "a " + _PROPERTY_TYPES.get(json.field(node, "propertyType", str), _TYPES[kind])
         if kind in ("INDIVIDUAL", "PROPERTY"):
             self._not_classes.add(self._id(node, "id"))

@@ -2,14 +2,18 @@
 
 import re
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Literal, cast
+from urllib.parse import urljoin
 
 from pyoxigraph import RdfFormat
 
+from wosr_kg.errors import SourceError
 from wosr_kg.files import nesting
 from wosr_kg.files.rdf import Rdf
 from wosr_kg.files.source_file import SourceFile
 from wosr_kg.files.streams import malformed, unicode_text
+from wosr_kg.iris import escape_iri
 from wosr_kg.vocabulary import PREFIXES
 
 _START = re.compile(r"(?:Prefix|Ontology)\s*\(")
@@ -17,6 +21,15 @@ _START = re.compile(r"(?:Prefix|Ontology)\s*\(")
 _STANDARD = "".join(f"Prefix({name}:=<{PREFIXES[name]}>)" for name in ("rdf", "rdfs", "xsd", "owl"))
 _PLACE = re.compile(r"Byte(?:Position|Span)\((\d+)")
 _REASON = re.compile(r'ValidityError\("((?:[^"\\]|\\.)*)|positives: \[([^\]]+)')
+_DOUBLED_BLANK = re.compile(
+    rb"(?m)(?:^|(?<=> ))_:(?=_:\S+ (?:<|\.$))"
+)  # as it writes an anonymous individual
+_PREFIX = re.compile(r"Prefix\s*\(\s*([^\s:]*):\s*=\s*<([^>]*)>")
+_TOKEN = re.compile(
+    r'"(?:[^"\\]++|\\.)*+"|(?<![^\s)])#.*|<([^>\n]*)>|(?<![\w.-])([\w.-]*):(?!\s*=)([^\s()"<]*)'
+)
+_PROPERTY = r"\s*(?:ObjectInverseOf\s*\(\s*([^\s()]+)\s*\)|([^\s()]+))"
+_INVERSES = re.compile(rf"InverseObjectProperties\s*\({_PROPERTY}{_PROPERTY}\s*\)")
 
 
 def recognises(file: SourceFile) -> bool:
@@ -26,7 +39,32 @@ def recognises(file: SourceFile) -> bool:
 def read(file: SourceFile) -> Rdf:
     text = _STANDARD + unicode_text(file.path)
     nesting.check_functional(file.path, text.encode())
-    return read_axioms(file, text, "ofn", lambda line: line)
+    with suppress(SourceError):
+        return read_axioms(file, text, "ofn", lambda line: line)
+    return read_axioms(file, _repaired(text, file.url), "ofn", lambda line: line)
+
+
+def _repaired(text: str, base: str) -> str:
+    """With every IRI whole and valid, as Protégé writes some that Horned-OWL refuses."""
+    namespaces = dict(_PREFIX.findall(text))
+
+    def token(found: re.Match[str]) -> str:
+        iri = namespaces[found[2]] + found[3] if found[2] in namespaces else found[1]
+        return found[0] if iri is None else f"<{escape_iri(iri if ':' in iri else urljoin(base, iri))}>"
+
+    def inverses(found: re.Match[str]) -> str:
+        axiom = inverse_axiom(bool(found[1]) + bool(found[3]))
+        return f"{axiom}({found[1] or found[2]} {found[3] or found[4]})" + "\n" * found[0].count("\n")
+
+    return _INVERSES.sub(inverses, _TOKEN.sub(token, text))
+
+
+def inverse_axiom(inverted: int) -> str:
+    """What InverseObjectProperties says of two named properties, if so many of them stand in ObjectInverseOf.
+
+    Horned-OWL takes only named ones there.
+    """
+    return "EquivalentObjectProperties" if inverted % 2 else "InverseObjectProperties"
 
 
 def read_axioms(
@@ -45,4 +83,6 @@ def read_axioms(
         line = line_of(text.encode().count(b"\n", 0, int(place[1])) + 1) if place else None
         reason = (why[1] or f"expected {why[2]}") if why else str(error)
         raise malformed(file.path, line, f"cannot read this OWL: {reason[:200]}") from error
+    if b"_:_:" in triples:
+        triples = _DOUBLED_BLANK.sub(b"", triples)
     return Rdf(str(file.path), RdfFormat.TURTLE, lambda: [triples], dict(ontology.prefix_mapping), file.url)

@@ -6,7 +6,7 @@ from itertools import chain
 from urllib.parse import urljoin
 from xml.parsers import expat
 
-from wosr_kg.files.formats.owl_functional import read_axioms
+from wosr_kg.files.formats.owl_functional import inverse_axiom, read_axioms
 from wosr_kg.files.rdf import Rdf
 from wosr_kg.files.safe_xml import SafeXml
 from wosr_kg.files.source_file import SourceFile
@@ -41,7 +41,7 @@ class _AbsoluteCopy:
         self.lines = [1]  # of the file, for each line of the copy
         self.prefixes: dict[str, str] = {}
         self._path, self._base = xml.path, base
-        self._depth = 0
+        self._depth = self._axiom_start = 0
         self._text: list[str] = []
         self._parser = parser = expat.ParserCreate("utf-8", "")
         parser.StartElementHandler, parser.EndElementHandler = self._open, self._close
@@ -53,8 +53,8 @@ class _AbsoluteCopy:
         tag = name.removeprefix(OWL)
         self._depth += 1
         self._text.clear()
-        if ":" in tag:
-            raise self._fault(f"the element <{tag}> is not one of OWL")
+        if ":" in tag:  # of another namespace
+            return
         if tag == "Prefix":
             self.prefixes[attributes.get("name", "")] = attributes.get("IRI", "")
             return
@@ -66,10 +66,13 @@ class _AbsoluteCopy:
         elif self._depth == 2:
             self.parts.append("\n")
             self.lines.append(self._parser.CurrentLineNumber)
+            self._axiom_start = len(self.parts)
         if "IRI" in attributes:
             attributes["IRI"] = self._resolved(attributes["IRI"])
         elif "abbreviatedIRI" in attributes:
             attributes["IRI"] = self._expanded(attributes.pop("abbreviatedIRI"))
+        if attributes.get("datatypeIRI") == RDF + "PlainLiteral":
+            del attributes["datatypeIRI"]
         if language := attributes.pop(_XML + "lang", ""):
             attributes["xml:lang"] = language.replace("_", "-")
         written = "".join(
@@ -87,8 +90,13 @@ class _AbsoluteCopy:
             tag, text = "IRI", self._expanded(text.strip())
         elif tag != "Literal":
             text = ""
-        if tag != "Prefix":
+        if tag != "Prefix" and ":" not in tag:
             self.parts.append(f"{_escaped(text)}</{tag}>")
+        if tag == "InverseObjectProperties":
+            axiom = self.parts[self._axiom_start + 1 : -1]
+            name = inverse_axiom(axiom.count("<ObjectInverseOf>"))
+            named = (part for part in axiom if not part.endswith(("<ObjectInverseOf>", "</ObjectInverseOf>")))
+            self.parts[self._axiom_start :] = [f"<{name}>", *named, f"</{name}>"]
 
     def _resolved(self, iri: str) -> str:
         if not is_iri(escape_iri(iri)):
@@ -101,11 +109,10 @@ class _AbsoluteCopy:
         prefix, name = abbreviation.split(":", 1) if ":" in abbreviation else ("", abbreviation)
         namespace = self.prefixes.get(prefix) or PREFIXES.get(prefix)
         if namespace is None:
-            raise self._fault(f"the prefix {prefix}: is not declared")
+            raise malformed(
+                self._path, self._parser.CurrentLineNumber, f"the prefix {prefix}: is not declared"
+            )
         return self._resolved(namespace + name)
-
-    def _fault(self, reason: str) -> Exception:
-        return malformed(self._path, self._parser.CurrentLineNumber, reason)
 
 
 def _escaped(text: str) -> str:

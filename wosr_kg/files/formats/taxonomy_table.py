@@ -13,12 +13,12 @@ from wosr_kg.records import Notice
 
 _COLUMNS = Columns(
     ["concept", "parent"],
-    ["id", "label", "synonym"],
+    ["id", "prefLabel", "synonym"],
     aliases={
         "concept": ("child", "child id", "concept id", "id", "code", "category id", "category", "name"),
         "parent": ("parents", "parent id", "parentid", "parent code", "parent category", "broader"),
         "id": ("code",),
-        "label": ("name", "title"),
+        "prefLabel": ("label", "name", "title"),
         "synonym": ("synonyms",),
     },
 )
@@ -29,7 +29,9 @@ def recognises(file: SourceFile) -> bool:
 
 
 def read(file: SourceFile) -> Rdf:
-    columns = file.columns(_COLUMNS)
+    # `--column label=` may be meant for the annotations, so here its title need not be there.
+    labels = (file.settings.column.get("label", "label"), *_COLUMNS.aliases["prefLabel"])
+    columns = file.columns(replace(_COLUMNS, aliases={**_COLUMNS.aliases, "prefLabel": labels}))
     taxa: dict[str, Taxon] = {}
     links: list[tuple[Taxon, str, Chunk, int]] = []
     for chunk in read_table(file.path, columns):
@@ -47,8 +49,8 @@ def read(file: SourceFile) -> Rdf:
 def _taxon(taxa: dict[str, Taxon], chunk: Chunk, row: int) -> Taxon:
     cells = {name: column[row] for name, column in chunk.columns.items()}
     name = cells.get("id") or cells["concept"]
-    label = cells.get("label") or (cells["concept"] if cells["concept"] != name else "")
-    has_id = name != label and (bool(label) or "label" in cells)
+    label = cells.get("prefLabel") or (cells["concept"] if cells["concept"] != name else "")
+    has_id = name != label and (bool(label) or "prefLabel" in cells or name.isdigit())
     # Codes may differ only in letter case, as A01a and A01A.
     taxon = taxa.setdefault(name if has_id else name_key(name), Taxon(name, has_id=has_id))
     if label and taxon.label and name_key(label) != name_key(taxon.label):
@@ -66,6 +68,8 @@ def _link(taxa: dict[str, Taxon], links: list[tuple[Taxon, str, Chunk, int]]) ->
             named[name_key(name)].add(taxon)
     implied = []
     for child, name, chunk, row in sorted(links, key=lambda link: link[1].count(">")):
+        if name not in taxa and name.removesuffix(".0").isdigit():  # as pandas saves a column with gaps
+            name = name.removesuffix(".0")
         key = name_key(name)
         if ">" in name and not named[key]:
             for taxon, paths in paths_of(list(taxa.values())).items():
