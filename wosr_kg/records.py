@@ -23,6 +23,7 @@ __all__ = ["Names", "listed"]
 DEFAULT_TOP = 10
 MAX_REQUEST_CONCEPTS = 1000
 MAX_NAME_LENGTH = 4000
+MAX_TEXT_LENGTH = 50_000
 
 # The parts of a request, beside its concepts, that are lists of names.
 NAME_LISTS = ("like", "type", "require", "without", "absent")
@@ -114,6 +115,7 @@ class Request(NamedTuple):
     score: str | None = None
     measure: str | None = None
     divisor: str | None = None
+    text: str | None = None
 
     @classmethod
     def of(
@@ -134,8 +136,8 @@ class Request(NamedTuple):
             request = request._merged(options._checked(())) if options else request
         for names in filter(None, request[:6]):
             _check_size(names)
-        if complete and not request.concepts and not request.like:
-            raise UsageError("a request needs at least one concept, or a resource to be like")
+        if complete and not request.concepts and not request.like and not request.text:
+            raise UsageError("a request needs at least one concept, a text, or a resource to be like")
         return request
 
     @property
@@ -145,6 +147,8 @@ class Request(NamedTuple):
     def _checked(self, concepts: object) -> "Request":
         if self.where is not None and not isinstance(self.where, str):
             raise UsageError(f"where must be the text of a SPARQL pattern, not a {type(self.where).__name__}")
+        if self.text is not None:
+            check_text(self.text)
         lists: list[Any] = [
             names if names is _EMPTY.like else listed(names, role)
             for role, names in zip(NAME_LISTS, self[1:6], strict=True)
@@ -153,7 +157,7 @@ class Request(NamedTuple):
 
     def _merged(self, options: "Request") -> "Request":
         """Lists of names add up. For the cut and the score, the request's own choice stands."""
-        for part in ("among", "where"):
+        for part in ("among", "where", "text"):
             if getattr(self, part) is not None and getattr(options, part) is not None:
                 raise UsageError(f"{part} is given both in the request and beside it")
         lists = ([*getattr(self, part), *getattr(options, part)] for part in NAME_LISTS)
@@ -163,6 +167,14 @@ class Request(NamedTuple):
 
 
 _EMPTY = Request()
+
+
+def check_text(text: object) -> None:
+    """Of a text to find mentions in. Raises `UsageError` or `LimitError`."""
+    if not isinstance(text, str):
+        raise UsageError(f"a text must be a string, not a {type(text).__name__}")
+    if len(text) > MAX_TEXT_LENGTH:
+        raise LimitError(f"a text may be at most {MAX_TEXT_LENGTH:,} characters long, not {len(text):,}")
 
 
 def _check_size(names: Any) -> None:
@@ -187,6 +199,23 @@ class Candidate:
     concept: str  # its IRI
     label: str
     score: float  # the chance that this is the concept meant
+
+    def to_dict(self) -> dict[str, Any]:
+        return vars(self).copy()
+
+
+@dataclass(frozen=True)
+class Mention:
+    """A place where a text names a concept."""
+
+    concept: str  # its IRI
+    label: str
+    start: int  # in characters, so that `text` is the whole text's [start:end]
+    end: int
+    text: str
+    score: float  # roughly the chance that the concept is meant
+    negated: bool  # the text denies it, as in "no hearing loss"
+    nested: bool  # it lies within the mention of a more specific concept, so a request leaves it out
 
     def to_dict(self) -> dict[str, Any]:
         return vars(self).copy()
@@ -255,6 +284,7 @@ class Results(Sequence[Hit]):
     label: Callable[[str], str] = field(repr=False)  # of any concept in the request or the matches
     importance: Sequence[float] | None = None  # of each concept of `request`; None if all count alike
     _total: int | Callable[[], int] | None = field(default=None, repr=False)
+    mentions: Sequence[Mention] = ()  # in the request's text
 
     @property
     def total(self) -> int | None:
@@ -279,7 +309,7 @@ class Results(Sequence[Hit]):
     def __reduce__(self) -> tuple[type["Results"], tuple[object, ...]]:
         label = self.to_dict()["labels"].__getitem__
         about = self.weights, self.scoring, self.as_of, self.notices
-        return Results, (self.hits, self.request, *about, label, self.importance, self.total)
+        return Results, (self.hits, self.request, *about, label, self.importance, self.total, self.mentions)
 
     def _repr_html_(self) -> str:
         from wosr_kg.output.notebook import as_html
@@ -311,6 +341,7 @@ class Results(Sequence[Hit]):
         return {
             "request": list(self.request),
             **({"importance": list(self.importance)} if self.importance else {}),
+            **({"mentions": [mention.to_dict() for mention in self.mentions]} if self.mentions else {}),
             "results": hits,
             **({} if self.total is None else {"total": self.total}),
             "labels": {iri: self.label(iri) for iri in dict.fromkeys([*self.request, *paired]) if iri},

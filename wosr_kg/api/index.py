@@ -32,6 +32,7 @@ from wosr_kg.store.prefixes import Prefixes
 if TYPE_CHECKING:
     from pyoxigraph import NamedNode
 
+    from wosr_kg.names.mentions import MentionFinder
     from wosr_kg.search.index.sparql_functions import SparqlFunctions
     from wosr_kg.sources.sources import Sources
 
@@ -89,6 +90,12 @@ class Index(Searchable):
     @property
     def names(self) -> Lookup:
         return self._names
+
+    @cached_property
+    def _mention_finder(self) -> "MentionFinder":
+        from wosr_kg.names.mentions import MentionFinder
+
+        return MentionFinder(self._names, self.snapshot.hierarchy)
 
     def snapshot_to_keep(self) -> Snapshot:
         """With the vectors of the embedding model, which are otherwise made only when a name needs them."""
@@ -375,7 +382,8 @@ class Index(Searchable):
 
     def resolve(self, request: Request) -> ResolvedRequest[int]:
         """A checked request in this index's numbers."""
-        resolved = resolve(request, self.numbers, self.settings)
+        mentions = self.mentions(request.text) if request.text else ()
+        resolved = resolve(request, self.numbers, self.settings, mentions)
         if resolved.where is None:
             return resolved
         if self._sources is None:

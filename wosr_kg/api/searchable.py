@@ -7,12 +7,24 @@ from typing import TYPE_CHECKING, Self
 from wosr_kg.arguments import Importance, Names, checking_keywords, listed
 from wosr_kg.errors import LimitError
 from wosr_kg.names.lookup import Lookup, Related
-from wosr_kg.records import DEFAULT_TOP, MAX_NAME_LENGTH, Candidate, Cut, Lub, Request, Results, Top
+from wosr_kg.records import (
+    DEFAULT_TOP,
+    MAX_NAME_LENGTH,
+    Candidate,
+    Cut,
+    Lub,
+    Mention,
+    Request,
+    Results,
+    Top,
+    check_text,
+)
 from wosr_kg.scoring.scores import Scoring, scoring
 from wosr_kg.settings import Settings
 
 if TYPE_CHECKING:
     from wosr_kg.api.index import Index
+    from wosr_kg.names.mentions import MentionFinder
 
 MAX_CANDIDATES = 1000
 
@@ -35,6 +47,7 @@ class Searchable(ABC):
         self,
         concepts: Names | Importance | Request = (),
         *,
+        text: str | None = None,
         top: Top = "default",
         threshold: float | None = None,
         offset: int = 0,
@@ -56,6 +69,9 @@ class Searchable(ABC):
         Args:
             concepts: Each by its IRI, CURIE, label, local name or synonym. `"Cotton^2"`, or the mapping
                 `{"Cotton": 2, "Jacket": 1}`, makes Cotton count twice as much.
+            text: A sentence or an abstract, whose mentions of concepts are added to the request. A negated
+                concept is never asked for, and is absent if the score has a use for that. The results
+                have the `mentions`, and a notice of what was understood.
             top: How many hits, or `"all"`. The default is 10, or all when there is a threshold.
             threshold: Keep only the hits that score above this. The results then have a `total`.
             offset: Skip this many hits. Ranks keep their numbers.
@@ -81,8 +97,9 @@ class Searchable(ABC):
             LimitError: The request is too large.
         """
         filters = like, type, require, without, absent, among, where
-        options = Request((), *filters, top, threshold, offset, score, measure, divisor)
-        return self._search(Request.of(concepts, options))
+        options = Request((), *filters, top, threshold, offset, score, measure, divisor, text)
+        request = Request.of(concepts, options)
+        return (self.index() if request.text else self)._search(request)
 
     def lub(self, first: str, second: str, *, measure: str | None = None) -> Lub:
         """Find the least upper bound of two concepts: the most specific concept at or above both.
@@ -130,6 +147,26 @@ class Searchable(ABC):
             raise LimitError(f"lookup gives at most {MAX_CANDIDATES:,} candidates for a name, not {top}")
         lookup = self.names
         return [found for each in names for found in lookup.candidates(each, top, related)]
+
+    def mentions(self, text: str) -> list[Mention]:
+        """Find the concepts that a text mentions. The sources need no annotations.
+
+        Args:
+            text: A sentence or an abstract, of up to 50,000 characters.
+
+        Returns:
+            The mentions in the order of the text. They may overlap: "small hands and feet" holds two.
+
+        Raises:
+            UsageError: `text` is not a string.
+            LimitError: It is too long.
+        """
+        check_text(text)
+        return self._mention_finder.mentions(text)
+
+    @property
+    def _mention_finder(self) -> "MentionFinder":
+        return self.index()._mention_finder
 
     @property
     @abstractmethod

@@ -11,6 +11,7 @@ from wosr_kg.cli.options import CUT, MEASURE, REQUEST, SCORING, SOURCES, Command
 from wosr_kg.cli.terms.corpus_options import ModelFile, finding
 from wosr_kg.errors import UsageError
 from wosr_kg.output.formats import candidates_as, lub_as, results_as
+from wosr_kg.records import Request
 
 Format = Annotated[
     Literal["table", "json", "tsv", "csv", "rdf"], typer.Option("--format", help="rdf is Turtle.")
@@ -24,6 +25,10 @@ def search(
     concepts: Annotated[
         list[str] | None, typer.Argument(metavar="CONCEPT...", help=_NAMING, show_default=False)
     ] = None,
+    text: Annotated[
+        str | None,
+        typer.Option("--text", metavar="TEXT", help="Ask for the concepts that this sentence mentions."),
+    ] = None,
     explain: Explain = False,
     form: Format = "table",
     corpus: Annotated[
@@ -34,11 +39,13 @@ def search(
     """Rank resources by how near their concepts are to these."""
     if corpus is not None:
         with finding(corpus, model) as finder:
-            results = terms.search(options.open(), finder, concepts or (), **options.search)
+            results = terms.search(
+                options.open(), finder, Request(concepts or (), text=text), **options.search
+            )
     elif model is not None:
         raise UsageError("--model goes with --corpus; the model of the weights is chosen with --weights")
     else:
-        results = options.open().search(concepts or (), **options.search)
+        results = options.open().search(concepts or (), text=text, **options.search)
     tell(results.notices)
     sys.stdout.write(results_as(form, results, explain=explain))
 

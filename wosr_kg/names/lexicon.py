@@ -14,7 +14,6 @@ from wosr_kg.concepts.rules import Meaning
 from wosr_kg.iris import local_name
 from wosr_kg.names.labels import NOTATION, PREFERRED, Labels
 from wosr_kg.names.strings import Strings
-from wosr_kg.names.words import ENGLISH
 from wosr_kg.names.words import fold as fold
 from wosr_kg.reachability import grouped
 from wosr_kg.records import Notice
@@ -126,10 +125,10 @@ class Lexicon:
         return np.flatnonzero(is_worded & (concepts >= 0)).astype(np.int32)
 
     def languages(self, entries: Ids) -> list[str]:
-        """Of these names. One that states none is taken for English."""
+        """Of these names; "" for one that states none."""
         if self.name_language is None:
-            return [ENGLISH] * len(entries)
-        return [tag.decode() or ENGLISH for tag in self.name_language[entries].tolist()]
+            return [""] * len(entries)
+        return list(map(bytes.decode, self.name_language[entries].tolist()))
 
     def codes(self, member: int) -> list[str]:
         entries = np.flatnonzero((self.name_member == member) & (self.name_tier == CODE))

@@ -2,7 +2,7 @@
 
 from bisect import bisect_left
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from itertools import chain
 from typing import Any
@@ -13,7 +13,7 @@ from rapidfuzz import process
 from rapidfuzz.distance import OSA, Prefix
 
 from wosr_kg.names.lexicon import LABEL, LOCAL_NAME, Lexicon
-from wosr_kg.names.words import ENGLISH, is_inflection, plurals, singulars, stem, words_of
+from wosr_kg.names.words import ENGLISH, american, is_inflection, plurals, singulars, stem, words_of
 from wosr_kg.scoring.arrays import Ids, Singles, offsets
 
 MOST_WORDS = 16  # of a name; the rest of a longer one are not compared
@@ -39,6 +39,8 @@ class WordIndex:
         is_label = ((tiers <= LABEL) | ((tiers == LOCAL_NAME) & ~labelled)) & ~lexicon.member_retired[members]
         order = np.lexsort((tiers, ~is_label, concepts))
         texts = [" ".join(words_of(name)) for name in lexicon.names.take(entries[order].tolist())]
+        for place in np.flatnonzero(lexicon.member_retired[members[order]]).tolist():
+            texts[place] = texts[place].removeprefix("obsolete ")  # as OBO marks a deprecated label
         # Of a concept's names with the same words, the first stands for all.
         firsts = dict(
             zip(
@@ -53,7 +55,8 @@ class WordIndex:
             each[order[kept]] for each in (entries, concepts, is_label)
         )
         self.first_row = offsets(np.bincount(self.concept, minlength=len(lexicon.iris)))
-        self.language = lexicon.languages(self.entry)
+        self.tag = lexicon.languages(self.entry)
+        self.language = [tag or ENGLISH for tag in self.tag]
         self.languages = [language for language, _ in Counter(self.language).most_common()] or [ENGLISH]
 
         worded = [text.split()[:MOST_WORDS] for text in self.texts]
@@ -84,8 +87,6 @@ class WordIndex:
 
     def _singular(self, word: str) -> str:
         """The stemmer knows no plural such as "feet" or "nevi"."""
-        if word[-1] not in "saeinth":
-            return word
         return next((one for one in singulars(word) if one in self.word_number), word)
 
     def occurrences(self, table: Ids) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
@@ -95,10 +96,22 @@ class WordIndex:
 
     def stems_of(self, word: str) -> list[int]:
         """The stems that a word may have here, the likeliest first."""
-        known = [word, *singulars(word), *plurals(word)] if ENGLISH in self.languages else [word]
-        own = [self.word_stem.item(self.word_number[form]) for form in known if form in self.word_number]
-        cut = (self.stem_number.get(stem(word, language)) for language in self.languages)
-        return list(dict.fromkeys([*own, *(number for number in cut if number is not None)]))
+        return list(dict.fromkeys(self._stems_of(word)))
+
+    def stem_of(self, word: str) -> int | None:
+        return next(self._stems_of(word), None)
+
+    def _stems_of(self, word: str) -> Iterator[int]:
+        if word in self.word_number:
+            yield self.word_stem.item(self.word_number[word])
+        for language in self.languages:
+            if (number := self.stem_number.get(stem(word, language))) is not None:
+                yield number
+        for form in (
+            singulars(word) + singulars(american(word)) + plurals(word) if ENGLISH in self.languages else ()
+        ):
+            if form in self.word_number:
+                yield self.word_stem.item(self.word_number[form])
 
     def inflections(self, words: Sequence[str]) -> list[int]:
         """The rows that are these words, in this order, but for their number or case."""

@@ -2,9 +2,11 @@
 
 import re
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Mapping
 from threading import local
 from typing import Any
+
+from wosr_kg.reachability import grouped
 
 ENGLISH = "en"  # also the language of a name that states none
 
@@ -15,7 +17,7 @@ WORD = re.compile(rf"[{UNSPACED}]|(?:[^\W_{UNSPACED}]|[{_MARKS}])+")
 _ASCII_WORD = re.compile("[a-z0-9]+")
 _HUMP = re.compile("(?<=[a-z]{3})(?=[A-Z])|_")
 _ACCENTS = re.compile("(?<=[a-zα-ω])[\u0300-\u036f]+")
-_BRITISH = re.compile(r"[ao](?=e[a-z]{3})|(?<=[a-z]{3}o)u(?=r(?:s|ed|ing|al)?$)")
+_BRITISH = re.compile(r"a(?=e[a-z]{2})|o(?=e[a-z]{3})|(?<=[a-z]{3}o)u(?=r(?:s|ed|ing|al)?$)")
 
 # The endings of an English singular and its plural, and the least number of letters before them.
 _PLURALS = [
@@ -27,6 +29,10 @@ _PLURALS = [
     }.items()
     for one, many in (pair.split("/") for pair in pairs.split())
 ]
+_TO_SINGULAR = grouped((many[-1], (many, one, least)) for one, many, least in _PLURALS)
+_TO_PLURAL = grouped((one[-1], (one, many, least)) for one, many, least in _PLURALS if one)
+_ORDINALS = {"first": "1st", "second": "2nd", "third": "3rd", "fourth": "4th", "fifth": "5th"}
+_QUALITIES = [("", "ness"), ("y", "iness"), ("", "ity"), ("e", "ity"), ("ic", "ia"), ("ic", "y"), ("t", "ce")]
 _LONGEST_ENDING = 3
 
 
@@ -57,23 +63,34 @@ def words_of(name: str) -> list[str]:
 def stem(word: str, language: str) -> str:
     """Its Snowball stem, or itself in a language that has no stemmer. British spellings become American."""
     stemmer = _stemmer(language)
-    if language == ENGLISH:
-        word = _BRITISH.sub("", word)
-    return str(stemmer.stemWord(word)) if stemmer else word
+    if language != ENGLISH:
+        return str(stemmer.stemWord(word)) if stemmer else word
+    cut: str = stemmer.stemWord(_ORDINALS.get(word) or american(word))
+    # The stemmer cuts "ataxic" and leaves "ataxia".
+    return cut[:-2] if len(cut) > 5 and cut.endswith("ia") else cut
 
 
-def singulars(word: str) -> Iterator[str]:
+def american(word: str) -> str:
+    """Its American spelling, near enough for two spellings to meet."""
+    return _BRITISH.sub("", word)
+
+
+def singulars(word: str) -> list[str]:
     """What an English word may be the plural of."""
-    for one, many, least in _PLURALS:
-        if word.endswith(many) and len(word) - len(many) >= least and not word.endswith("ss"):
-            yield word.removesuffix(many) + one
+    return [] if word.endswith("ss") else _with_other_ending(word, _TO_SINGULAR)
 
 
-def plurals(word: str) -> Iterator[str]:
+def plurals(word: str) -> list[str]:
     """What the plural of an English word may be."""
-    for one, many, least in _PLURALS:
-        if word.endswith(one) and len(word) - len(one) >= least and not (word + many).endswith("sss"):
-            yield word.removesuffix(one) + many
+    return _with_other_ending(word, _TO_PLURAL) + ([] if word.endswith("s") else [word + "s"])
+
+
+def _with_other_ending(word: str, changes: Mapping[str, list[tuple[str, str, int]]]) -> list[str]:
+    return [
+        word.removesuffix(old) + new
+        for old, new, least in changes.get(word[-1], ())
+        if word.endswith(old) and len(word) - len(old) >= least
+    ]
 
 
 def is_inflection(first: str, second: str, language: str) -> bool:
@@ -84,12 +101,20 @@ def is_inflection(first: str, second: str, language: str) -> bool:
     if first == second:
         return True
     if language == ENGLISH:
-        return first in singulars(second) or second in singulars(first)
+        ours, theirs = ({american(form) for form in (word, *singulars(word))} for word in (first, second))
+        return american(first) in theirs or american(second) in ours
     shared = stem(first, language)
     if shared != stem(second, language):
         return False
     alike = max(len(shared), shared_start(first, second))
     return max(len(first), len(second)) - alike <= _LONGEST_ENDING
+
+
+def is_adjective_of(word: str, noun: str, language: str) -> bool:
+    """Whether an English noun names the quality: "blindness" of "blind", "obesity" of "obese"."""
+    return language == ENGLISH and any(
+        word.endswith(ending) and noun == word.removesuffix(ending) + suffix for ending, suffix in _QUALITIES
+    )
 
 
 def shared_start(first: str, second: str) -> int:

@@ -16,7 +16,7 @@ from wosr_kg.records import NAME_LISTS, Names, Request, Requests
 from wosr_kg.settings import Settings
 
 _LISTS = {"concept": "concepts"} | {part: part for part in (*NAME_LISTS, "among")}  # by column
-_TEXTS = ("where",)  # a request has at most one, and "|" does not split it
+_TEXTS = ("where", "text")  # a request has at most one, and "|" does not split it
 
 
 class RequestRow(NamedTuple):

@@ -5,9 +5,10 @@ from collections.abc import Hashable, Iterable, Mapping, Sequence
 from typing import Generic, NamedTuple, Protocol, Self, TypeVar
 
 from wosr_kg.arguments import add_importance
-from wosr_kg.errors import UsageError
-from wosr_kg.records import Cut, Notice, Request
+from wosr_kg.errors import LimitError, UsageError
+from wosr_kg.records import MAX_REQUEST_CONCEPTS, Cut, Mention, Notice, Request
 from wosr_kg.scoring.scores import Scoring
+from wosr_kg.search.text_request import TextRequest
 from wosr_kg.settings import Settings
 
 # How a concept, a class or a resource is known: an index numbers them, and live search uses their IRIs.
@@ -57,6 +58,7 @@ class ResolvedRequest(NamedTuple, Generic[Key]):
     absent: Sequence[Key] = ()  # distinct concepts that are known not to hold
     stated_importance: Mapping[Key, float] | None = None  # None if every concept counts alike
     where: str | None = None  # a pattern that is still to be applied: see where.py
+    mentions: Sequence[Mention] = ()  # in its text
 
     def importance(self, concepts: Iterable[Key]) -> list[float] | None:
         """Of each of `concepts`, or None if all count alike."""
@@ -79,8 +81,13 @@ class ResolvedRequest(NamedTuple, Generic[Key]):
         return self._replace(filters=filters._replace(among=both))
 
 
-def resolve(request: Request, naming: Naming[Key], settings: Settings) -> ResolvedRequest[Key]:
-    """`request` must be a checked one. Raises `UsageError`, `ConceptError` or `UnknownResourceError`."""
+def resolve(
+    request: Request, naming: Naming[Key], settings: Settings, mentions: Sequence[Mention] = ()
+) -> ResolvedRequest[Key]:
+    """`request` must be a checked one, and `mentions` those in its text.
+
+    Raises `UsageError`, `ConceptError` or `UnknownResourceError`.
+    """
     scoring = settings.scoring(request.score, request.measure, request.divisor)
     notices: list[Notice] = []
     concepts, importance = _concepts(request.concepts, naming, notices)
@@ -93,6 +100,8 @@ def resolve(request: Request, naming: Naming[Key], settings: Settings) -> Resolv
     resolved = ResolvedRequest(
         concepts, scoring, request.cut, notices, filters, (), absent, importance, request.where
     )
+    if request.text:
+        resolved = _with_text(resolved, mentions, naming, is_all=not (concepts or request.like))
     for model in map(naming.resource, request.like):
         resolved = resolved.extended(naming.annotations(model), [model])
     return resolved
@@ -102,6 +111,25 @@ def concept_names(request: Request) -> list[str]:
     """Every text that `resolve` may look up as a concept, for a `Naming` that reads them all at once."""
     split = (found[1] for found in map(_IMPORTANCE.fullmatch, request.concepts) if found)
     return [*request.concepts, *split, *request.absent, *request.require, *request.without]
+
+
+def _with_text(
+    resolved: ResolvedRequest[Key], mentions: Sequence[Mention], naming: Naming[Key], *, is_all: bool
+) -> ResolvedRequest[Key]:
+    """Where the text contradicts a concept that was given by name, the name stands."""
+    text = TextRequest.of(mentions)
+    asked = [concept for concept in naming.concepts(text.asked, []) if concept not in resolved.absent]
+    if is_all and not asked:
+        raise text.refusal()
+    concepts = list(dict.fromkeys([*resolved.concepts, *asked]))
+    if len(concepts) > MAX_REQUEST_CONCEPTS:
+        raise LimitError(f"a request takes at most {MAX_REQUEST_CONCEPTS:,} concepts; the text has more")
+    denied = naming.concepts(text.absent, []) if resolved.scoring.takes("absent") else []
+    absent = list(
+        dict.fromkeys([*resolved.absent, *(concept for concept in denied if concept not in concepts)])
+    )
+    notices = [*resolved.notices, text.notice]
+    return resolved._replace(concepts=concepts, absent=absent, notices=notices, mentions=mentions)
 
 
 def _concepts(

@@ -46,7 +46,18 @@ def results_of(
     weights, as_of, notices = provenance
     importance = request.importance(request.concepts)
     notices = [*notices, *request.notices]
-    return Results(hits, concepts, weights, request.scoring.name, as_of, notices, label, importance, total)
+    return Results(
+        hits,
+        concepts,
+        weights,
+        request.scoring.name,
+        as_of,
+        notices,
+        label,
+        importance,
+        total,
+        request.mentions,
+    )
 
 
 def lub_of(

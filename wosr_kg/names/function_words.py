@@ -1,0 +1,97 @@
+"""The small words of each language that shape a sentence: they join, deny or merely fill."""
+
+from enum import IntEnum, auto
+from functools import cache
+
+from wosr_kg.names.words import unaccented
+
+
+class Role(IntEnum):
+    CONTENT = 0
+    FILLER = auto()  # passed over, so that "loss of hearing" is "hearing loss"
+    LETTER = auto()  # a filler, unless it follows a content word as in "vitamin A"
+    VERB = auto()  # passed over too, but what follows it is a new statement
+    AND = auto()
+    OR = auto()
+    COMMA = auto()
+    NOT = auto()  # denies what follows
+    ABSENT = auto()  # denies what went before
+    BREAK = auto()  # ends a clause
+
+
+_WORDS = {
+    "en": {
+        Role.LETTER: "a",
+        Role.FILLER: "an the of in into on at to for from by s any his her its their both very",
+        Role.VERB: "is are was were be been being has have had",
+        Role.AND: "and & plus",
+        Role.OR: "or nor /",
+        Role.NOT: "no not non never neither without none cannot t denies denied deny except excluding "
+        "absence lack lacks lacking",
+        Role.ABSENT: "absent excluded negative free ruled",
+        Role.BREAK: "but however although though whereas while yet which who that because apart aside",
+    },
+    "de": {
+        Role.FILLER: "der die das des dem den ein eine einer eines einem einen "
+        "von vom im in am an auf für zu zur zum",
+        Role.VERB: "ist sind war waren hat haben hatte wird werden wurde",
+        Role.AND: "und sowie &",
+        Role.OR: "oder noch bzw /",
+        Role.NOT: "kein keine keinen keinem keiner keines nicht ohne weder nie außer",
+        Role.ABSENT: "ausgeschlossen fehlt fehlen",
+        Role.BREAK: "aber sondern jedoch doch obwohl während weil dass",
+    },
+    "fr": {
+        Role.FILLER: "le la les l un une des de du d à au aux en dans pour",
+        Role.VERB: "est sont était ont avait",
+        Role.AND: "et &",
+        Role.OR: "ou ni /",
+        Role.NOT: "pas sans aucun aucune non jamais sauf",
+        Role.ABSENT: "absent absente absents absentes exclu exclue",
+        Role.BREAK: "mais cependant pourtant qui que",
+    },
+    "es": {
+        Role.FILLER: "el la los las un una unos unas de del a al en para por",
+        Role.VERB: "es son era está están tiene tienen",
+        Role.AND: "y e &",
+        Role.OR: "o u ni /",
+        Role.NOT: "no sin ningún ninguna nunca niega excepto",
+        Role.ABSENT: "ausente ausentes descartado descartada",
+        Role.BREAK: "pero aunque sino que",
+    },
+    "it": {
+        Role.FILLER: "il lo la i gli le l un uno una di del della dei delle a al alla in nel nella per da",
+        Role.VERB: "sono era ha hanno",
+        Role.AND: "e ed &",
+        Role.OR: "o oppure né /",
+        Role.NOT: "non senza nessun nessuna nessuno mai tranne",
+        Role.ABSENT: "assente assenti escluso esclusa",
+        Role.BREAK: "ma però tuttavia che",
+    },
+    "pt": {
+        Role.FILLER: "o a os as um uma de do da dos das em no na nos nas para por ao",
+        Role.VERB: "são era está tem",
+        Role.AND: "e &",
+        Role.OR: "ou nem /",
+        Role.NOT: "não sem nenhum nenhuma nunca nega exceto",
+        Role.ABSENT: "ausente ausentes excluído excluída",
+        Role.BREAK: "mas porém embora que",
+    },
+    "nl": {
+        Role.FILLER: "de het een van in op aan voor te",
+        Role.VERB: "is zijn was waren heeft hebben",
+        Role.AND: "en &",
+        Role.OR: "of noch /",
+        Role.NOT: "geen niet zonder nooit behalve",
+        Role.ABSENT: "afwezig uitgesloten",
+        Role.BREAK: "maar echter hoewel terwijl",
+    },
+}
+_PUNCTUATION = {Role.COMMA: ", 、", Role.BREAK: ". ; : ! ? ( ) [ ] 。"}
+
+
+@cache
+def roles(language: str) -> dict[str, Role]:
+    """By the word without its accents. A language that is not listed has only its punctuation."""
+    listed = (*_PUNCTUATION.items(), *_WORDS.get(language, {}).items())
+    return {unaccented(word): role for role, words in listed for word in words.split(" ")}
