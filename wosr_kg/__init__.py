@@ -30,7 +30,8 @@ if TYPE_CHECKING:
     from wosr_kg.api.checking import check
     from wosr_kg.api.graph import Graph
     from wosr_kg.api.index import Index
-    from wosr_kg.api.opening import drop, load, open
+    from wosr_kg.api.loading import drop, load
+    from wosr_kg.api.opening import open
     from wosr_kg.evaluation.comparison import evaluate
     from wosr_kg.evaluation.results import Evaluation
 
@@ -72,8 +73,8 @@ _LAZY = {
     "Answers": "api.answers",
     "Graph": "api.graph",
     "Index": "api.index",
-    "drop": "api.opening",
-    "load": "api.opening",
+    "drop": "api.loading",
+    "load": "api.loading",
     "open": "api.opening",
     "check": "api.checking",
     "evaluate": "evaluation.comparison",

@@ -8,6 +8,7 @@ from pyoxigraph import BlankNode, Literal, NamedNode, RdfFormat, Triple, parse
 from tests.store.samples import ANCESTORS, EVERYTHING, LINKS, chain, insert, links, selected
 from wosr_kg import progress
 from wosr_kg.errors import StoreError, UsageError
+from wosr_kg.store.protocol import Content
 from wosr_kg.store.registry import REGISTRY_GRAPH
 from wosr_kg.store.sparql import Query, double, iri, string
 from wosr_kg.vocabulary import WEIGHTS_GRAPH, WOSR, XSD
@@ -82,6 +83,52 @@ def test_a_strangers_triples_are_never_touched(place):
         with pytest.raises(StoreError, match=graph):
             place.store.drop(graph)
     assert selected(place.store, LINKS) == links("ab", "cd", "ef")
+
+
+NUMBER = '<urn:s> <urn:p> "1"^^<http://www.w3.org/2001/XMLSchema#integer>'
+WRITTEN = f'<urn:a> <urn:p> <urn:b> . <urn:s> <urn:p> "chat"@fr . {NUMBER} . _:x <urn:q> "1" ; <urn:r> "1" .'
+WRITTEN += ' _:y <urn:q> "2" ; <urn:r> "2" .'
+EDITS = {
+    "an IRI": ("<urn:a> <urn:p> <urn:b>", "<urn:a> <urn:p> <urn:c>", ""),
+    "an IRI for text": ("<urn:a> <urn:p> <urn:b>", '<urn:a> <urn:p> "urn:b"', ""),
+    "a language": ('<urn:s> <urn:p> "chat"@fr', '<urn:s> <urn:p> "chat"@en', ""),
+    "a datatype": (NUMBER, '<urn:s> <urn:p> "1"', ""),
+    "a deletion": (NUMBER, "", ""),
+    "a swap between blank nodes": (
+        '?x <urn:q> "1" . ?y <urn:q> "2"',
+        '?x <urn:q> "2" . ?y <urn:q> "1"',
+        '?x <urn:r> "1" . ?y <urn:r> "2"',
+    ),
+}
+
+
+@pytest.mark.parametrize("edit", EDITS)
+def test_an_edit_is_lost_only_by_force(place, edit):
+    def write(**options):
+        triples = [quad.triple for quad in parse(WRITTEN, RdfFormat.TURTLE, rename_blank_nodes=True)]
+        place.store.commit([Content("urn:g", triples, "")], **options)
+        with place.store.read() as reader:
+            assert reader.is_intact("urn:g")
+
+    write()
+    old, new, where = (f"{{ GRAPH <urn:g> {{ {triples} }} }}" for triples in EDITS[edit])
+    if EDITS[edit][2]:
+        place.update(f"DELETE {old} INSERT {new} WHERE {where}")
+    else:
+        place.update(f"DELETE DATA {old}" + f" ; INSERT DATA {new}" * bool(EDITS[edit][1]))
+    edited = selected(place.store, EVERYTHING)
+    for change in (write, lambda: place.store.drop("urn:g")):
+        with pytest.raises(StoreError, match=r"was edited.*--force"):
+            change()
+    assert selected(place.store, EVERYTHING) == edited
+    write(force=True)
+
+
+def test_a_value_may_be_replaced_by_an_equal_one(place):
+    for text, datatype in (("1", "integer"), ("1.0", "double"), ("1.0", "decimal"), ("true", "boolean")):
+        place.store.write("urn:g", [Triple(S, P, Literal(text, datatype=NamedNode(XSD + datatype)))], "")
+        with place.store.read() as reader:
+            assert reader.is_intact("urn:g")
 
 
 def test_edited_weights_can_be_written_again(place):
@@ -180,7 +227,7 @@ def test_a_malformed_query_is_a_store_error(place):
 
 
 def test_a_registry_of_another_format_is_refused(place):
-    record = string('{"format": 2}')
+    record = string('{"format": 3}')
     place.update(f"INSERT DATA {{ GRAPH <{REGISTRY_GRAPH}> {{ <urn:g> <{WOSR}writeRecord> {record} }} }}")
     with pytest.raises(StoreError, match="newer wosr"):
         selected(place.store, LINKS)

@@ -1,6 +1,7 @@
 """The union is the same on every kind of server, wherever the data is."""
 
 from contextlib import ExitStack
+from itertools import product
 
 import pyoxigraph
 import pytest
@@ -14,9 +15,10 @@ from wosr_kg.store.remote import RemoteStore, union
 from wosr_kg.store.sparql import Query, string
 from wosr_kg.vocabulary import WOSR
 
+STAGING = "urn:wosr:staging:1"
 UNFINISHED = (
     f"INSERT DATA {{ GRAPH <{REGISTRY_GRAPH}> {{ <urn:half> <{WOSR}writeRecord> "
-    f"{string(str(Record(1, staging='urn:half')))} }} }} ; {insert('abz', 'urn:half')}"
+    f"{string(str(Record(1, staging=STAGING)))} }} }} ; {insert('abz', STAGING)}"
 )
 LAYOUTS = {
     "default": [insert("abcd")],
@@ -34,8 +36,10 @@ def union_oxigraph():
 
 @pytest.mark.parametrize("unfinished", [False, True], ids=["settled", "mid-write"])
 @pytest.mark.parametrize("layout", LAYOUTS)
-@pytest.mark.parametrize("known", [True, False], ids=["recognised", "generic"])
-@pytest.mark.parametrize("kind", ["oxigraph", "union_oxigraph"])
+@pytest.mark.parametrize(
+    ("kind", "known"),
+    [*product(["oxigraph", "union_oxigraph"], [True, False]), ("jena", True), ("union_jena", True)],
+)
 def test_the_union(request, kind, known, layout, unfinished):
     server = request.getfixturevalue(kind)
     server.update(" ; ".join(["DROP ALL", *LAYOUTS[layout], *[UNFINISHED] * unfinished]))
@@ -65,22 +69,6 @@ def test_a_copied_union_keeps_every_kind_of_term(oxigraph, monkeypatch):
         monkeypatch.setattr(union, "MOST_COPIED_TRIPLES", 3)
         with pytest.raises(LimitError, match="--graph"):
             selected(RemoteStore(server.url), values)
-
-
-def test_jenas_name_for_its_default_graph_spares_the_copy(oxigraph):
-    oxigraph.update(" ; ".join(["DROP ALL", *LAYOUTS["both"]]))
-
-    def jena(call):
-        if "urn:x-arq:DefaultGraph" not in call.query:
-            return call.relay()
-        oxigraph.update("COPY DEFAULT TO <urn:x-arq:DefaultGraph>")
-        answer = call.forward()
-        oxigraph.update("DROP GRAPH <urn:x-arq:DefaultGraph>")
-        return call.reply(*answer)
-
-    with proxy(oxigraph, jena) as server:
-        assert selected(RemoteStore(server.url), LINKS) == links("abcd")
-    assert not any("?vote" in call.query for call in server.calls)
 
 
 def test_a_store_without_named_graphs(oxigraph):

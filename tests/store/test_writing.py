@@ -1,4 +1,4 @@
-"""A write that stops at any point leaves the old content or the new, and the next run tidies up."""
+"""A write that stops at any point leaves all the old content or all the new, and costs nobody a triple."""
 
 import signal
 import subprocess
@@ -9,31 +9,39 @@ from itertools import count
 import pytest
 
 from tests.servers import ALL_GRAPHS
-from tests.store.samples import LINKS, chain, links, selected
+from tests.store.samples import LINKS, chain, insert, links, selected
 from wosr_kg.errors import StoreChangedError, StoreError, UnknownConceptError
 from wosr_kg.store import embedded
 from wosr_kg.store.embedded import MemoryStore
+from wosr_kg.store.protocol import Content
 from wosr_kg.store.registry import REGISTRY_GRAPH, STAGING_PREFIX
 from wosr_kg.store.remote import Credentials, RemoteStore, endpoint
+from wosr_kg.store.remote.http import HttpClient
 
 on_servers = pytest.mark.parametrize("place", ["oxigraph", "virtuoso"], indirect=True)
-OLD, NEW, NOTHING = (links("abc"), {"urn:g": "old"}), (links("wxyz"), {"urn:g": "new"}), (set(), {})
+OLD, NEW = {"urn:g": "abc", "urn:h": "mn"}, {"urn:g": "bcde", "urn:h": "op"}
 
 
 class Killed(BaseException):
     pass
 
 
+def put(store, state):
+    store.commit([Content(graph, chain(names), names) for graph, names in state.items()])
+
+
 def seen(store):
+    """The state that readers see, once it is sure that every way of looking agrees."""
     with store.read() as reader:
-        rows = set(reader.select(LINKS))
-        assert set(reader.select(LINKS, graph="urn:g")) == rows
-        assert reader.graphs() == list(reader.written)
-        return rows, dict(reader.written)
+        state = dict(reader.written)
+        assert set(reader.select(LINKS)) == links(*state.values())
+        assert set(reader.select(LINKS, graph="urn:g")) == links(state.get("urn:g", ""))
+        assert reader.graphs() == sorted(state)
+        return state
 
 
-def die_at(patch, step):
-    """From the given change on, none reaches the store: not even those that would clean up."""
+def finishes(change, step):
+    """From the given step on, nothing reaches the store: not even what would clean up."""
     steps = count()
 
     def mortal(method):
@@ -44,62 +52,72 @@ def die_at(patch, step):
 
         return call
 
-    for owner, name in (
-        (endpoint.Endpoint, "update"),
-        (embedded._Database, "update"),
-        (embedded._Database, "fill"),
-    ):
-        patch.setattr(owner, name, mortal(getattr(owner, name)))
+    with pytest.MonkeyPatch.context() as patch, suppress(Killed):
+        patch.setattr(endpoint.Endpoint, "update", mortal(endpoint.Endpoint.update))
+        for name in ("update", "add"):
+            patch.setattr(embedded._Database, name, mortal(getattr(embedded._Database, name)))
+        change()
+        return True
+    return False
 
 
 @pytest.fixture
-def stores(request, monkeypatch):
-    """A store, and a way to see its graphs as a plain SPARQL user does."""
+def stores(request):
+    """A store, a way to empty it or write to it as a stranger, and its graphs as a stranger sees them."""
     if request.param == "memory":
         store = MemoryStore()
-        return store, lambda: {graph.value for graph in store.oxigraph.named_graphs()}
+        oxigraph = store.oxigraph
+        return store, oxigraph.clear, oxigraph.update, lambda: {g.value for g in oxigraph.named_graphs()}
     server = request.getfixturevalue(request.param)
-    server.empty()
-    monkeypatch.setattr(endpoint, "_BATCH_BYTES", 1)
     credentials = Credentials(server.location, *server.env.values()) if server.env else None
     store = RemoteStore(server.location, credentials=credentials)
-    return store, lambda: set(server.column(ALL_GRAPHS)) - server.system_graphs
+    return store, server.empty, server.update, lambda: set(server.column(ALL_GRAPHS)) - server.system_graphs
 
 
 @pytest.mark.parametrize("stores", ["memory", "oxigraph", "virtuoso"], indirect=True)
 @pytest.mark.parametrize(
-    ("before", "after"), [(NOTHING, NEW), (OLD, NEW), (OLD, NOTHING)], ids=["write", "replace", "drop"]
+    ("before", "after"), [({}, NEW), (OLD, NEW), ({"urn:g": "abc"}, {})], ids=["write", "replace", "drop"]
 )
 def test_killed_at_each_step(stores, before, after):
-    store, graphs = stores
-
-    def reach(state):
-        if state == NOTHING:
-            store.drop("urn:g")
-        else:
-            store.write("urn:g", chain("abc" if state == OLD else "wxyz"), state[1]["urn:g"])
-
+    store, empty, _, graphs = stores
     outcomes = []
     for step in count():
-        if seen(store) != before:
-            reach(before)
-        finished = False
-        with pytest.MonkeyPatch.context() as patch, suppress(Killed):
-            die_at(patch, step)
-            reach(after)
-            finished = True
+        empty()
+        put(store, before)
+        finished = finishes(lambda: put(store, after) if after else store.drop("urn:g"), step)
         outcomes.append(seen(store))
-        if outcomes[-1] == after:
-            store.tidy("urn:g")
-        else:
-            reach(after)
-        assert seen(store) == after
-        assert graphs() - {REGISTRY_GRAPH} == after[1].keys()
+        for graph in NEW:
+            store.tidy(graph)
+        assert seen(store) == outcomes[-1]
+        assert graphs() - {REGISTRY_GRAPH} == outcomes[-1].keys()
         if finished:
             break
     commit = outcomes.index(after)
     assert commit > 0
     assert outcomes == [before] * commit + [after] * (len(outcomes) - commit)
+
+
+@pytest.mark.parametrize("stores", ["memory", "oxigraph", "virtuoso"], indirect=True)
+@pytest.mark.parametrize("before", [{}, {"urn:g": "abc"}], ids=["write", "replace"])
+def test_triples_added_after_a_kill_are_neither_hidden_nor_lost(stores, before):
+    store, empty, update, _ = stores
+    for step in count():
+        empty()
+        put(store, before)
+        finished = finishes(lambda: put(store, {"urn:g": "bcde"}), step)
+        update(insert("xy", "urn:g"))
+        try:
+            rows = selected(store, LINKS)
+        except StoreChangedError:
+            assert before, "only outdated triples can stand in the way"
+            store.tidy("urn:g")
+            rows = selected(store, LINKS)
+        assert rows in (links("xy", *before.values()), links("xy", "bcde"))
+        with pytest.raises(StoreError, match="did not write"):
+            put(store, {"urn:g": "bcde"})
+        assert selected(store, LINKS, ["urn:g"]) == rows
+        if finished:
+            break
 
 
 KILLED_WRITER = """
@@ -121,7 +139,7 @@ remote = where.startswith("http")
 credentials = Credentials.from_environment([where] if remote else [])
 store = RemoteStore(where, credentials=credentials) if remote else DirectoryStore(Path(where))
 with progress.shown_by(display):
-    store.write("urn:g", chain("wxyz"), "new")
+    store.write("urn:g", chain("wxyz"), "wxyz")
 """
 
 
@@ -129,9 +147,9 @@ def test_a_really_killed_writer(place, pytestconfig):
     place.store.write("urn:g", chain("abc"), "old")
     run = subprocess.run([sys.executable, "-c", KILLED_WRITER, place.location], cwd=pytestconfig.rootpath)
     assert run.returncode == -signal.SIGKILL
-    assert seen(place.store) == NEW
+    assert seen(place.store) == {"urn:g": "wxyz"}
     place.store.tidy("urn:g")
-    assert seen(place.store) == NEW
+    assert seen(place.store) == {"urn:g": "wxyz"}
 
 
 @on_servers
@@ -160,17 +178,17 @@ def test_an_error_that_a_write_may_have_caused_is_reported_as_the_change():
 def test_an_overtaken_writer_fails_and_spoils_nothing(request, place, monkeypatch, replacing):
     if replacing:
         place.store.write("urn:g", chain("abc"), "old")
-    insert = endpoint.Endpoint.insert
+    fill = endpoint.Endpoint.fill
 
     def overtaken(*arguments):
-        monkeypatch.setattr(endpoint.Endpoint, "insert", insert)
-        insert(*arguments)
-        place.store.write("urn:g", chain("wxyz"), "new")
+        monkeypatch.setattr(endpoint.Endpoint, "fill", fill)
+        fill(*arguments)
+        place.store.write("urn:g", chain("wxyz"), "wxyz")
 
-    monkeypatch.setattr(endpoint.Endpoint, "insert", overtaken)
+    monkeypatch.setattr(endpoint.Endpoint, "fill", overtaken)
     with pytest.raises(StoreError, match="another run"):
         place.store.write("urn:g", chain("mn"), "overtaken")
-    assert seen(place.store) == NEW
+    assert seen(place.store) == {"urn:g": "wxyz"}
     assert not any(
         g.startswith(STAGING_PREFIX) for g in request.getfixturevalue(place.kind).column(ALL_GRAPHS)
     )
@@ -187,3 +205,21 @@ def test_the_update_url_of_a_known_server_is_found(place):
 def test_an_anonymous_write_to_virtuoso_says_what_is_needed(place):
     with pytest.raises(StoreError, match=r"No permission.*--update-url.*WOSR_USER"):
         RemoteStore(place.location).write("urn:g", chain("ab"), "")
+
+
+@pytest.mark.parametrize("place", ["oxigraph", "virtuoso", "jena"], indirect=True)
+def test_a_resumed_read_costs_one_request_and_is_never_stale(place, monkeypatch):
+    def read():
+        with place.store.read(resume=True) as reader:
+            return set(reader.select(LINKS)), sorted(reader.written)
+
+    put(place.store, OLD)
+    read()
+    sent, send = [], HttpClient.send
+    monkeypatch.setattr(HttpClient, "send", lambda *a, **k: sent.append(a) or send(*a, **k))
+    assert read() == (links("abc", "mn"), list(OLD))
+    assert len(sent) == 2
+    place.update(f"DROP SILENT GRAPH <urn:h> ; {insert('xy', 'urn:new')}")
+    with pytest.raises(StoreChangedError):
+        read()
+    assert read() == (links("abc", "xy"), ["urn:g"])

@@ -1,36 +1,27 @@
 """Putting files and tables into a store, each in a graph that can be replaced or dropped whole."""
 
-import dataclasses
-import hashlib
-from collections.abc import Callable, Collection, Container, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
-from functools import cached_property
-from itertools import chain, islice
+from dataclasses import dataclass, fields
+from itertools import chain
+from os import PathLike
 from pathlib import Path
+from typing import Any
 
-import numpy as np
-from pyoxigraph import NamedNode, Triple
-
-from wosr_kg.annotations.reader import annotation_notices
-from wosr_kg.annotations.table import Table, read_annotations
-from wosr_kg.concepts.rules import Meaning
-from wosr_kg.errors import SourceError, StoreChangedError, StoreError, UsageError
-from wosr_kg.files.documents import Document, open_document, prefixes_of
+from wosr_kg.api.file_contents import FileContent, FilesToLoad, digest_of
+from wosr_kg.arguments import checking_keywords
+from wosr_kg.errors import StoreChangedError, StoreError, UsageError, WosrError
 from wosr_kg.files.imports import unmet
-from wosr_kg.files.table_rows import is_table
 from wosr_kg.iris import is_blank
 from wosr_kg.records import Notice
 from wosr_kg.settings import Settings
-from wosr_kg.sources.knowledge_base import KnowledgeBase
-from wosr_kg.sources.sources import Sources, expand_example, open_store
+from wosr_kg.sources.sources import open_store
 from wosr_kg.store import sparql
-from wosr_kg.store.addresses import refuse_mistyped_url
-from wosr_kg.store.dataset import Dataset
 from wosr_kg.store.prefixes import Prefixes
-from wosr_kg.store.protocol import Reader, Store
-from wosr_kg.store.turtle import triples_in
-from wosr_kg.vocabulary import OWL, RDF, WEIGHTS_GRAPH, WOSR
+from wosr_kg.store.protocol import Content, Reader, Store
+from wosr_kg.vocabulary import FILE_GRAPH_PREFIX, OWL, WEIGHTS_GRAPH
+
+Texts = str | Sequence[str] | None
 
 
 @dataclass(frozen=True)
@@ -43,55 +34,169 @@ class LoadedGraph:
     notices: tuple[Notice, ...]
 
 
-@dataclass(frozen=True)
-class _Content:
-    name: str
-    graph: str
-    digest: str
-    triples: Callable[[], Iterator[Triple]]
-    notices: Sequence[Notice] = ()
-
-
+@checking_keywords
 def load(
-    location: str | Path, files: Iterable[object], settings: Settings, into: str | None, replace: bool
+    store: str | PathLike[str],
+    *files: object,
+    into: str | None = None,
+    replace: bool = False,
+    force: bool = False,
+    prefix: Mapping[str, str] | None = None,
+    column: Mapping[str, str] | None = None,
+    rows: Texts = None,
+    base: str | None = None,
+    graph: Texts = None,
+    hierarchy: Texts = None,
+    part_of: Texts = None,
+    root: Texts = None,
+    scheme: Texts = None,
+    language: Texts = None,
+    timeout: float | None = None,
+    update_url: str | None = None,
 ) -> list[LoadedGraph]:
-    """Every file is read through before anything is written, so a bad one changes nothing."""
-    store = open_store(location, settings, create=True)
+    """Put files and tables into a store. Searches see all of the change or none of it, even after a crash.
+
+    Args:
+        store: A store directory, which is made if it is missing, or the URL of an endpoint.
+        files: Ontologies and annotation files, as `open` takes them. Each gets a graph named after it.
+        into: One graph for all of the files.
+        replace: Replace a graph whose file has changed since it was loaded.
+        force: With `replace`, also discard any edits that were made to such a graph in the store.
+        prefix: Namespaces for CURIEs, by their prefixes.
+        column: A table's own titles for its columns, as in `{"resource": "SKU"}`.
+        rows: Keep only these rows of annotation files, as in `"evidence!=IEA"`.
+        base: Where resources that are no IRI are minted.
+        graph: Look a table's concepts up in these named graphs only.
+        hierarchy: As in `open`, for looking up a table's concepts.
+        part_of: As in `open`, for looking up a table's concepts.
+        root: As in `open`, for looking up a table's concepts.
+        scheme: As in `open`, for looking up a table's concepts.
+        language: The languages of the labels that a table uses, the most wanted first.
+        timeout: How many seconds an endpoint may take to answer. The default is 60.
+        update_url: Where an endpoint takes writes.
+
+    Returns:
+        What was done with each graph.
+
+    Raises:
+        SourceError: A file is missing or malformed. Nothing is written.
+        StoreError: A graph holds other content or someone's edits, or the store failed.
+        UsageError: An argument cannot be right.
+    """
+    settings = _settings(locals())
+    if force and not replace:
+        raise UsageError("--force only widens --replace; give both")
     target = Prefixes(settings.prefix).graph(into) if into else None
-    given = _Files(store, files, settings, target)
-    by_graph: dict[str, list[_Content]] = {}
-    for content in given.contents():
-        graph = target or content.graph
-        if graph in by_graph and not into and by_graph[graph][0].digest != content.digest:
-            raise UsageError(f"two files are named {content.name}; load each with its own --into GRAPH")
-        by_graph.setdefault(graph, []).append(content)
+    return _load(_opened(store, settings, create=True), files, settings, target, replace, force)
+
+
+@checking_keywords
+def drop(
+    store: str | PathLike[str],
+    graph: str,
+    *,
+    force: bool = False,
+    prefix: Mapping[str, str] | None = None,
+    timeout: float | None = None,
+    update_url: str | None = None,
+) -> str:
+    """Remove a graph that wosr wrote.
+
+    Args:
+        store: A store directory, or the URL of an endpoint.
+        graph: The graph's IRI, the name of the file that it was loaded from, or "weights".
+        force: Remove it even if it was edited in the store.
+        prefix: Namespaces for a CURIE that names the graph.
+        timeout: How many seconds an endpoint may take to answer. The default is 60.
+        update_url: Where an endpoint takes writes.
+
+    Returns:
+        The graph's IRI.
+
+    Raises:
+        StoreError: wosr did not write the graph, or it may hold someone's edits, or the store failed.
+    """
+    settings = Settings.of(prefix=prefix, timeout=timeout, update_url=update_url)
+    opened, iri = _opened(store, settings), Prefixes(settings.prefix).graph(graph)
+    if not force and iri.startswith(FILE_GRAPH_PREFIX) and Path(graph).is_file():
+        with suppress(WosrError):
+            with opened.read() as reader:
+                is_unproven = iri in reader.written and reader.is_intact(iri) is None
+            if is_unproven:  # the file itself can show that the graph is unedited
+                _load(opened, [graph], settings, iri, replace=False, force=False)
+    opened.drop(iri, force=force)
+    return iri
+
+
+def _settings(arguments: Mapping[str, Any]) -> Settings:
+    return Settings.of(**{each.name: arguments.get(each.name) for each in fields(Settings)})
+
+
+def _opened(store: object, settings: Settings, *, create: bool = False) -> Store:
+    if not isinstance(store, str | PathLike):
+        raise UsageError(f"the store must be a directory or a URL, not a {type(store).__name__}")
+    return open_store(store if isinstance(store, str) else Path(store), settings, create=create)
+
+
+def _load(
+    store: Store, files: Iterable[object], settings: Settings, into: str | None, replace: bool, force: bool
+) -> list[LoadedGraph]:
+    given = FilesToLoad(store, files, settings, into)
+    for graph in given.graphs:  # first, since an interrupted write may stand in the way of reading
+        store.tidy(graph, force=force)
+    by_graph = _by_graph(given.contents(), into)
+    contents = [
+        Content(
+            graph,
+            chain.from_iterable([part.triples for part in parts]),
+            digest_of(sorted({part.digest for part in parts})),
+        )
+        for graph, parts in by_graph.items()
+    ]
+    loaded = {} if replace else _already_loaded(store, contents)
+    # Loading a graph that has no checksum compares it with its file, and records one.
+    contents = [content for content in contents if not loaded.get(content.graph)]
+    counts = store.commit(contents, force=force) if contents else []
+    triples = {each.graph: n for each, n in zip(contents, counts, strict=True) if each.graph not in loaded}
+
+    notices = {graph: [n for part in parts for n in part.notices] for graph, parts in by_graph.items()}
+    with suppress(StoreChangedError), store.read() as reader:  # another's write does not undo this one
+        for graph in by_graph:
+            notices[graph] += _unmet_imports(reader, graph, given.paths)
+    return [
+        LoadedGraph(graph, tuple(part.name for part in parts), triples.get(graph), tuple(notices[graph]))
+        for graph, parts in by_graph.items()
+    ]
+
+
+def _by_graph(files: Iterable[FileContent], into: str | None) -> dict[str, list[FileContent]]:
+    by_graph: dict[str, list[FileContent]] = {}
+    for file in files:
+        parts = by_graph.setdefault(into or file.graph, [])
+        if parts and not into and parts[0].digest != file.digest:
+            raise UsageError(f"two files are named {file.name}; load each with its own --into GRAPH")
+        parts.append(file)
     if WEIGHTS_GRAPH in by_graph:
         raise UsageError(f"{WEIGHTS_GRAPH} is kept for wosr weigh; choose another graph")
+    return by_graph
 
+
+def _already_loaded(store: Store, contents: Sequence[Content]) -> dict[str, bool | None]:
+    """The graphs that were loaded from the same files, each with whether a checksum shows it unedited."""
+    loaded = {}
     with store.read() as reader:
-        written = dict(reader.written)
-    digests = {graph: _digest(sorted({part.digest for part in parts})) for graph, parts in by_graph.items()}
-    for graph, digest in digests.items():
-        if written.get(graph, digest) != digest and not replace:
-            raise StoreError(f"the graph {graph} of {store.name} holds other content; --replace replaces it")
-
-    counts = {}
-    for graph, parts in by_graph.items():
-        if written.get(graph) == digests[graph] and not replace:
-            store.tidy(graph)
-        else:
-            triples = chain.from_iterable(part.triples() for part in parts)
-            counts[graph] = store.write(graph, triples, digests[graph])
-
-    imports = {}
-    with suppress(StoreChangedError), store.read() as reader:  # another's write does not undo this one
-        imports = {graph: _unmet_imports(reader, graph, given.paths) for graph in by_graph}
-    done = []
-    for graph, parts in by_graph.items():
-        notices = [notice for part in parts for notice in part.notices]
-        notices += imports.get(graph, ())
-        done.append(LoadedGraph(graph, tuple(part.name for part in parts), counts.get(graph), tuple(notices)))
-    return done
+        for graph, _, digest in (content for content in contents if content.graph in reader.written):
+            if reader.written[graph] != digest:
+                raise StoreError(
+                    f"the graph {graph} of {store.name} holds other content; --replace replaces it"
+                )
+            loaded[graph] = reader.is_intact(graph)
+            if loaded[graph] is False:
+                raise StoreError(
+                    f"the graph {graph} of {store.name} was edited since it was loaded, "
+                    "so it is left as it is; --replace --force discards the edits"
+                )
+    return loaded
 
 
 def _unmet_imports(reader: Reader, graph: str, files: Iterable[Path]) -> list[Notice]:
@@ -106,121 +211,3 @@ def _unmet_imports(reader: Reader, graph: str, files: Iterable[Path]) -> list[No
     declared = reader.select(sparql.query("declarations").bind(kind=sparql.column([OWL + "Ontology"])))
     missing = unmet(imports, {row[0] for row in declared} | objects(OWL + "versionIRI"), files)
     return Notice.about("unresolved-import", "imports that the store lacks; load their files too", missing)
-
-
-class _Files:
-    def __init__(self, store: Store, files: Iterable[object], settings: Settings, into: str | None) -> None:
-        self._store, self._settings, self._into = store, settings, into
-        sources = [source for given in files for source in expand_example(given)]
-        if not sources:
-            raise UsageError("name at least one file to load")
-        for source in sources:
-            refuse_mistyped_url(source)
-        sources = [Path(source) if isinstance(source, str) else source for source in sources]
-        self._tables = [source for source in sources if isinstance(source, Path) and is_table(source)]
-        self._documents = [source for source in sources if source not in self._tables]
-        self.paths = [source.resolve() for source in self._documents if isinstance(source, Path)]
-
-    def contents(self) -> list[_Content]:
-        documents = list(map(open_document, self._documents))
-        contents = list(map(_document_content, documents))
-        if not self._tables:
-            return contents
-        prefixes = Prefixes(self._settings.prefix, prefixes_of(documents))
-        remaining = self._remaining({self._into or content.graph for content in contents})
-        tables = (read_annotations(path, prefixes, self._settings) for path in self._tables)
-        return contents + [self._table_content(table, prefixes, remaining) for table in tables]
-
-    def _table_content(self, table: Table, prefixes: Prefixes, remaining: Sources | None) -> _Content:
-        meanings, members = self._meanings(table, prefixes, remaining)
-        terms = [_concept_term(cell, meanings.get(cell), members, prefixes) for cell in table.pairs.concepts]
-        pairs = table.pairs
-        arrays = (pairs.resource, pairs.concept, np.empty(0) if pairs.frequency is None else pairs.frequency)
-        hashes = (hashlib.sha256(array.data).hexdigest() for array in arrays)
-        digest = _digest([*pairs.resources, *terms, repr(table.labels), *hashes])
-        notices = [*table.notices, *(annotation_notices([(pairs, meanings)]) if meanings else ())]
-        name = table.path.name
-        return _Content(name, prefixes.graph(name), digest, lambda: _table_triples(table, terms), notices)
-
-    def _meanings(
-        self, table: Table, prefixes: Prefixes, remaining: Sources | None
-    ) -> tuple[Mapping[str, Meaning], Container[str]]:
-        """What the cells stand for, and the ontology's IRIs. A table of IRIs may come before its ontology."""
-
-        def look_up(dataset: Dataset) -> tuple[Mapping[str, Meaning], Container[str]]:
-            knowledge = KnowledgeBase(dataset, afresh=True)
-            return knowledge.meanings_of(table.pairs.concepts), knowledge.concepts.meanings
-
-        try:
-            meanings, members = self._ontology.read(look_up)
-        except SourceError as error:
-            for cell in table.pairs.concepts:
-                if not prefixes.surely(cell):
-                    raise SourceError(
-                        f"{table.path} names the concept {cell!r} by a label or an unknown prefix; "
-                        "load the ontology first, or in the same command"
-                    ) from error
-            return {}, ()
-        if remaining:  # it has the last word, but cannot see a store's default graph
-            with suppress(SourceError):
-                meanings = {**meanings, **remaining.read(look_up)[0]}
-        return meanings, members
-
-    def _remaining(self, replaced: Collection[str]) -> Sources | None:
-        """The ontology without the old content of some graphs, if the store has any."""
-        with self._store.read() as reader:
-            if reader.written.keys().isdisjoint(replaced):
-                return None
-            kept = tuple(graph for graph in reader.graphs() if graph not in (*replaced, WEIGHTS_GRAPH))
-        settings = dataclasses.replace(self._settings, graph=kept)
-        return Sources(self._documents, settings, self._store if kept else None)
-
-    @cached_property
-    def _ontology(self) -> Sources:
-        return Sources(self._documents, self._settings, self._store)
-
-
-def _concept_term(cell: str, meaning: Meaning | None, members: Container[str], prefixes: Prefixes) -> str:
-    """An IRI is kept as it is, since the ontology may change. Text that names nothing stays text."""
-    if (iri := prefixes.expand(cell) or "") not in members:
-        iri = meaning.concept if meaning and meaning.concept else prefixes.surely(cell) or ""
-    return sparql.iri(iri) if iri else sparql.string(cell)
-
-
-def _document_content(document: Document) -> _Content:
-    """A weights module declares classes only for the sake of OWL tools: see forget-scaffolding.ru."""
-    start = list(islice(document.quads(), 100))
-    scaffolding = any(quad.predicate.value == WOSR + "standsAlone" for quad in start)
-    kind, weighting = NamedNode(RDF + "type"), NamedNode(WOSR + "Weighting")
-
-    def triples() -> Iterator[Triple]:
-        for quad in document.quads():
-            if not scaffolding or quad.predicate != kind or quad.object == weighting:
-                yield quad.triple
-
-    return _Content(document.name, document.graph, document.digest(), triples)
-
-
-def _table_triples(table: Table, concepts: Sequence[str]) -> Iterator[Triple]:
-    def statements() -> Iterator[str]:
-        pairs = table.pairs
-        resources = list(map(sparql.iri, pairs.resources))
-        for link, texts in (("rdfs:label", table.labels), ("wosr:identifier", table.written)):
-            yield from (f"{sparql.iri(iri)} {link} {sparql.string(text)} .\n" for iri, text in texts.items())
-        for resource, concept in zip(pairs.resource.data, pairs.concept.data, strict=True):
-            yield f"{resources[resource]} wosr:annotatedWith {concepts[concept]} .\n"
-        shares = np.empty(0) if pairs.frequency is None else pairs.frequency
-        known = np.flatnonzero(shares >= 0)
-        values, which = np.unique(shares[known], return_inverse=True)
-        links = [f"<urn:wosr:frequency:{value!s}>" for value in values]
-        for link, value in zip(links, values, strict=True):
-            yield f'{link} wosr:frequency "{value!s}"^^xsd:double .\n'
-        for pair, link_number in zip(known.data, which.data, strict=True):
-            resource, concept = resources[pairs.resource[pair]], concepts[pairs.concept[pair]]
-            yield f"{resource} {links[link_number]} {concept} .\n"
-
-    return triples_in(statements())
-
-
-def _digest(texts: Iterable[str]) -> str:
-    return hashlib.sha256("\n".join(texts).encode()).hexdigest()

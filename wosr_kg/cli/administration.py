@@ -1,8 +1,10 @@
 """The administrator's commands: `check`, `index`, `weigh`, `load` and `drop`."""
 
+import inspect
 import sys
+from collections.abc import Callable
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 import typer
 
@@ -14,6 +16,9 @@ from wosr_kg.output.check_report import readable_report
 from wosr_kg.output.formats import as_json
 
 Location = Annotated[str, typer.Argument(metavar="STORE", help="A store directory, or an endpoint's URL.")]
+Force = Annotated[
+    bool, typer.Option("--force", help="Discard edits that were made to the graph in the store.")
+]
 Format = Annotated[Literal["table", "json"], typer.Option("--format")]
 
 
@@ -69,9 +74,11 @@ def load(
     replace: Annotated[
         bool, typer.Option("--replace", help="Replace a graph whose file has changed.")
     ] = False,
+    force: Force = False,
 ) -> None:
-    """Put files and tables into a store."""
-    for done in wosr_kg.load(store, *files, into=into, replace=replace, **options.settings):
+    """Put files and tables into a store, all of them or none."""
+    settings = _taken_by(wosr_kg.load, options)
+    for done in wosr_kg.load(store, *files, into=into, replace=replace, force=force, **settings):
         tell(done.notices)
         outcome = "is already in" if done.triples is None else f"gave {done.triples:,} triples to"
         print(f"{', '.join(done.files)} {outcome} {done.graph}")
@@ -84,6 +91,14 @@ def drop(
     graph: Annotated[
         str, typer.Argument(metavar="GRAPH", help="Its IRI, the name of its file, or 'weights'.")
     ],
+    force: Force = False,
 ) -> None:
-    """Remove a graph that wosr wrote."""
-    print(f"Dropped {wosr_kg.drop(store, graph, **options.settings)}")
+    """Remove a graph that wosr wrote, unless it was edited since."""
+    print(f"Dropped {wosr_kg.drop(store, graph, force=force, **_taken_by(wosr_kg.drop, options))}")
+
+
+def _taken_by(call: Callable[..., object], options: CommandOptions) -> dict[str, Any]:
+    """A settings file also holds settings for other commands."""
+    keywords = inspect.signature(call).parameters.values()
+    names = {each.name for each in keywords if each.kind == each.KEYWORD_ONLY}
+    return {name: value for name, value in options.settings.items() if name in names}

@@ -19,15 +19,20 @@ def is_store(path: Path) -> bool:
     )
 
 
+def is_unmade(path: Path) -> bool:
+    return not path.exists() or (path.is_dir() and not any(path.iterdir()))
+
+
 def fingerprint(path: Path) -> str:
     """Changes with any write, since RocksDB only ever appends to its files or adds new ones."""
-    files = sorted(file for pattern in ("*.sst", "*.log", "MANIFEST-*") for file in path.glob(pattern))
-    state = [(file.name, (status := file.stat()).st_size, status.st_mtime_ns) for file in files]
+    with os.scandir(path) as entries:
+        files = [file for file in entries if file.name.endswith((".sst", ".log")) or "MANIFEST-" in file.name]
+    state = sorted((file.name, file.inode(), file.stat().st_size, file.stat().st_mtime_ns) for file in files)
     return hashlib.sha256(repr(state).encode()).hexdigest()[:32]
 
 
 @contextmanager
-def held(path: Path, *, writing: bool = False, create: bool = False) -> Iterator[None]:
+def held(path: Path, name: str, *, writing: bool = False, create: bool = False) -> Iterator[None]:
     """Hold a store directory, alone if `writing`. A store made here is removed again on failure."""
     import fcntl
 
@@ -36,24 +41,24 @@ def held(path: Path, *, writing: bool = False, create: bool = False) -> Iterator
             stack.enter_context(_made(path))
         if not path.is_dir():
             raise StoreError(
-                f"{path} is not a store directory" if path.exists() else f"{path} does not exist"
+                f"{name} is not a store directory" if path.exists() else f"{name} does not exist"
             )
         folder = os.open(path, os.O_RDONLY)
         stack.callback(os.close, folder)
         mode = fcntl.LOCK_EX if writing else fcntl.LOCK_SH
-        _lock(path, lambda: fcntl.flock(folder, mode | fcntl.LOCK_NB))
+        _lock(name, lambda: fcntl.flock(folder, mode | fcntl.LOCK_NB))
         if create and not any(path.iterdir()):
             stack.enter_context(_emptied_on_failure(path))
         elif not is_store(path):
-            raise StoreError(f"{path} is not a store directory: it holds no Oxigraph database")
+            raise StoreError(f"{name} is not a store directory: it holds no Oxigraph database")
         elif (path / "LOCK").exists():
             # Other programs know only RocksDB's own lock, which its read-only mode does not take.
             file = stack.enter_context((path / "LOCK").open("rb"))
-            _lock(path, lambda: fcntl.lockf(file, fcntl.LOCK_SH | fcntl.LOCK_NB))
+            _lock(name, lambda: fcntl.lockf(file, fcntl.LOCK_SH | fcntl.LOCK_NB))
         yield
 
 
-def _lock(path: Path, attempt: Callable[[], object]) -> None:
+def _lock(name: str, attempt: Callable[[], object]) -> None:
     deadline = time.monotonic() + _LOCK_WAIT_SECONDS
     while True:
         with suppress(BlockingIOError, PermissionError):
@@ -61,7 +66,7 @@ def _lock(path: Path, attempt: Callable[[], object]) -> None:
             return
         if time.monotonic() > deadline:
             raise StoreError(
-                f"{path} is locked: another process has it open. "
+                f"{name} is locked: another process has it open. "
                 "Wait for that to end or, if it is a server, use its URL"
             )
         time.sleep(0.05)

@@ -1,13 +1,12 @@
 """Oxigraph in this process: in memory, or in a directory."""
 
 import os
-from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext, suppress
 from functools import cached_property
 from itertools import chain, islice
 from pathlib import Path
-from typing import Any, cast
+from typing import Any, NamedTuple, cast
 
 import pyoxigraph
 from pyoxigraph import DefaultGraph, NamedNode, Quad, QueryResultsFormat, QuerySolutions, Triple
@@ -15,18 +14,19 @@ from pyoxigraph import DefaultGraph, NamedNode, Quad, QueryResultsFormat, QueryS
 from wosr_kg import progress
 from wosr_kg.errors import StoreError, UsageError
 from wosr_kg.store import directory
-from wosr_kg.store.protocol import Reader, Row
-from wosr_kg.store.registry import Registry, about, update, without_records
+from wosr_kg.store.graph_checksum import RunningChecksum
+from wosr_kg.store.protocol import Content, Reader, Row
+from wosr_kg.store.reading import StoreReader, watched
+from wosr_kg.store.registry import REGISTRY_GRAPH, Record, Registry, record_triple, without_records
 from wosr_kg.store.rows import spool, tsv_rows
-from wosr_kg.store.sparql import Query
-from wosr_kg.store.writing import GraphWriter, graph_node
+from wosr_kg.store.sparql import Query, about, query, update
+from wosr_kg.store.writing import WritableStore, Writer, graph_node
 
-_BULK_TRIPLES = 500_000  # bounds the loader's memory
-_PROGRESS_TRIPLES = 10_000
+_BATCH = 10_000
 
 
 class _Database:
-    """The only holder of a pyoxigraph store, which closes when its last reference goes."""
+    """A pyoxigraph store as a `Connection`. The store closes when its last reference goes."""
 
     def __init__(self, oxigraph: pyoxigraph.Store, name: str) -> None:
         self._oxigraph: pyoxigraph.Store | None = oxigraph
@@ -49,37 +49,46 @@ class _Database:
                 )
             yield from tsv_rows(answer)
 
+    long_rows = rows
+
+    def registry(self) -> Registry:
+        return Registry(self.rows(query("store/records")), self.name)
+
     def update(self, update: Query) -> None:
         with _reported(self.name):
             self.oxigraph.update(str(update))
 
-    def fill(self, graph: str, triples: Iterable[Triple | Quad]) -> None:
+    def add(self, quads: Iterable[Quad]) -> None:
+        """The bulk loader adds all of them or none."""
+        try:
+            self.oxigraph.bulk_extend(quads)
+        except OSError as error:
+            raise StoreError(f"cannot write to {self.name}: {error}") from error
+
+    def in_graph(self, graph: str, triples: Iterable[Triple]) -> Iterator[list[Quad]]:
         node, remaining = graph_node(graph), iter(triples)
         with progress.step(f"Writing to {self.name}") as advance:
+            while batch := [
+                Quad(each.subject, each.predicate, each.object, node) for each in islice(remaining, _BATCH)
+            ]:
+                yield batch
+                advance(len(batch))
 
-            def quads() -> Iterator[Quad]:
-                while batch := [
-                    Quad(triple.subject, triple.predicate, triple.object, node)
-                    for triple in islice(remaining, _PROGRESS_TRIPLES)
-                ]:
-                    yield from batch
-                    advance(len(batch))
+    def fill(self, staging: str, triples: Iterable[Triple], graph: str) -> None:
+        self.add(chain.from_iterable(self.in_graph(staging, triples)))
 
-            stream = quads()
-            for first in stream:
-                try:
-                    self.oxigraph.bulk_extend(chain([first], islice(stream, _BULK_TRIPLES)))
-                except OSError as error:
-                    raise StoreError(f"cannot write to {self.name}: {error}") from error
+    def copy(self, source: str, target: str, *, unless_in: str) -> None:
+        asked, node = query("store/difference").bind(about(source, other=unless_in)), NamedNode(target)
+        self.add(Quad(s, p, o, node) for s, p, o in cast(QuerySolutions, self.oxigraph.query(str(asked))))
 
-    def copy(self, source: str, target: str) -> None:
-        self.fill(target, self.oxigraph.quads_for_pattern(None, None, None, NamedNode(source)))
-
-    def clear(self, graph: str) -> None:
+    def subtract(self, scratch: str, graph: str) -> None:
         with progress.step(f"Tidying {self.name}"):
-            while self.holds(NamedNode(graph)):
-                self.update(update("remove-some").bind(about(graph)))
-            self.update(update("drop-graph").bind(about(graph)))
+            while self.holds(NamedNode(scratch)):
+                self.update(update("remove-some").bind(about(scratch, other=graph)))
+
+    def clear(self, scratch: str) -> None:
+        self.subtract(scratch, scratch)
+        self.update(update("drop-graph").bind(about(scratch)))
 
     def holds(self, graph: NamedNode) -> bool:
         return next(self.oxigraph.quads_for_pattern(None, None, None, graph), None) is not None
@@ -93,65 +102,62 @@ def _reported(name: str) -> Iterator[None]:
         raise StoreError(f"cannot use {name}: {getattr(error, 'strerror', None) or error}") from error
 
 
-class _EmbeddedReader:
-    def __init__(self, database: _Database, graphs: Sequence[str], version: str | None) -> None:
-        self._database = database
-        self._narrowed = graphs
-        self.registry = Registry(database)
+class _EmbeddedWriter(Writer):
+    _store: _Database
+
+    def _write(self, contents: Sequence[Content], force: bool) -> list[int]:
+        """New graphs need no staging here, since one bulk load adds them together with their records."""
+        if any(content.graph in self._registry.records for content in contents):
+            return super()._write(contents, force)
+        counts = []
+
+        def parts() -> Iterator[Iterable[Quad]]:
+            for graph, triples, digest in contents:
+                running = RunningChecksum(graph)
+                for batch in self._store.in_graph(graph, triples):
+                    running.add(batch)
+                    yield batch
+                checksum = running.result()
+                counts.append(checksum.triples)
+                record = Record(1, graph, None, digest, checksum.triples, str(checksum), writer=self._id)
+                triple = record_triple(graph, str(record))
+                yield [Quad(triple.subject, triple.predicate, triple.object, NamedNode(REGISTRY_GRAPH))]
+
+        self._store.add(chain.from_iterable(parts()))
+        return counts
+
+
+class _EmbeddedReader(StoreReader):
+    software = "oxigraph"
+    _connection: _Database
+
+    def __init__(
+        self, database: _Database, registry: Registry, graphs: Sequence[str], version: str | None
+    ) -> None:
+        super().__init__(database, registry, graphs)
         self.version = version
 
-    @property
-    def written(self) -> Mapping[str, str]:
-        return self.registry.written
+    def _named_graphs(self) -> Iterable[str]:
+        named = self._connection.oxigraph.named_graphs()
+        return [g.value for g in named if isinstance(g, NamedNode) and self._connection.holds(g)]
 
-    def graphs(self) -> Sequence[str]:
-        return self.registry.visible(
-            graph.value
-            for graph in self._database.oxigraph.named_graphs()
-            if isinstance(graph, NamedNode) and self._database.holds(graph)
-        )
+    def _select_in(self, query: Query, places: Sequence[str]) -> Iterator[Row]:
+        return self._connection.rows(query, default_graph=list(map(graph_node, places)))
 
-    def select(self, query: Query, *, graph: str | None = None) -> Iterator[Row]:
-        if graphs := self._narrowed if graph is None else [graph]:
-            nodes = [graph_node(place) for place in self.registry.locate(graphs)]
-            return self._database.rows(query, default_graph=nodes)
-        rows = self._database.rows(query, **self._union)
+    def _select_in_all(self, query: Query) -> Iterator[Row]:
+        rows = self._connection.rows(query, **self._union)
         return without_records(rows) if self.registry.records else rows
 
     @cached_property
     def _union(self) -> dict[str, Any]:
-        if not self.registry.hidden:  # a list of graphs would cost a look-up in each, for every pattern
+        if not self.hidden:  # a list of graphs would cost a look-up in each, for every pattern
             return {"use_default_graph_as_union": True}
-        named = self._database.oxigraph.named_graphs()
-        return {"default_graph": [DefaultGraph(), *(g for g in named if g.value not in self.registry.hidden)]}
+        named = self._connection.oxigraph.named_graphs()
+        return {"default_graph": [DefaultGraph(), *(g for g in named if g.value not in self.hidden)]}
 
 
-class _EmbeddedStore(ABC):
-    @abstractmethod
-    def read(self, graphs: Sequence[str] = ()) -> AbstractContextManager[Reader]: ...
-
-    @abstractmethod
-    def _writing(self, *, create: bool = False) -> AbstractContextManager[_Database]: ...
-
-    def write(self, graph: str, triples: Iterable[Triple], digest: str) -> int:
-        with self._writing(create=True) as database:
-            writer = GraphWriter(database, graph)
-            return writer.write(lambda place: database.fill(place, triples), digest)
-
-    def drop(self, graph: str) -> None:
-        with self._writing() as database:
-            GraphWriter(database, graph).drop()
-
-    def tidy(self, graph: str) -> None:
-        with self.read() as reader:
-            unfinished = cast(_EmbeddedReader, reader).registry.hidden
-        if unfinished:  # merely opening a directory for writing changes its version
-            with self._writing() as database:
-                GraphWriter(database, graph).tidy()
-
-
-class MemoryStore(_EmbeddedStore):
-    """A store in memory. Its version follows `write` and `drop`, not direct changes to `oxigraph`."""
+class MemoryStore(WritableStore):
+    """A store in memory. Its version follows its own writes, not direct changes to `oxigraph`."""
 
     def __init__(self, store: pyoxigraph.Store | None = None, name: str = "files") -> None:
         self.oxigraph = pyoxigraph.Store() if store is None else store
@@ -159,14 +165,15 @@ class MemoryStore(_EmbeddedStore):
         self._version: str | None = os.urandom(8).hex()
 
     @contextmanager
-    def read(self, graphs: Sequence[str] = ()) -> Iterator[Reader]:
-        reader = _EmbeddedReader(_Database(self.oxigraph, self.name), graphs, self._version)
-        with reader.registry.watched():
-            yield reader
+    def read(self, graphs: Sequence[str] = (), *, resume: bool = False) -> Iterator[Reader]:
+        database = _Database(self.oxigraph, self.name)
+        registry = database.registry()
+        with watched(self.name, lambda: database.registry().records == registry.records):
+            yield _EmbeddedReader(database, registry, graphs, self._version)
 
-    def _writing(self, *, create: bool = False) -> AbstractContextManager[_Database]:
+    def _writer(self, graphs: Sequence[str], *, create: bool = False) -> AbstractContextManager[Writer]:
         self._version = os.urandom(8).hex()
-        return nullcontext(_Database(self.oxigraph, self.name))
+        return nullcontext(_EmbeddedWriter(_Database(self.oxigraph, self.name), graphs))
 
 
 class CallersStore(MemoryStore):
@@ -176,45 +183,71 @@ class CallersStore(MemoryStore):
         super().__init__(store, "the pyoxigraph store")
         self._version = None
 
-    def _writing(self, *, create: bool = False) -> AbstractContextManager[_Database]:
+    def _writer(self, graphs: Sequence[str], *, create: bool = False) -> AbstractContextManager[Writer]:
         raise UsageError("a pyoxigraph store is only read; write to a file, a store directory or an endpoint")
 
 
-class DirectoryStore(_EmbeddedStore):
-    """An Oxigraph directory, open only during a call: for many readers, or for one writer.
+class _Opened(NamedTuple):
+    process: int
+    version: str
+    oxigraph: pyoxigraph.Store
+    registry: Registry
+
+
+class DirectoryStore(WritableStore):
+    """An Oxigraph directory, locked only during a call: for many readers, or for one writer.
 
     With `create`, a missing or empty directory reads as empty, and the first write makes the store.
     """
 
     def __init__(self, path: Path, *, create: bool = False) -> None:
-        self.path = path
+        self.path = path.absolute()
         self.name = str(path)
         self._create = create
+        self._opened: _Opened | None = None  # kept while the directory is unchanged, for its warm caches
 
     @contextmanager
-    def read(self, graphs: Sequence[str] = ()) -> Iterator[Reader]:
-        with _reported(self.name):
-            unmade = not self.path.exists() or (self.path.is_dir() and not any(self.path.iterdir()))
-        if self._create and unmade:
-            yield _EmbeddedReader(_Database(pyoxigraph.Store(), self.name), graphs, "")
-            return
-        with self._opened(writing=False) as database:
-            yield _EmbeddedReader(database, graphs, directory.fingerprint(self.path))
+    def read(self, graphs: Sequence[str] = (), *, resume: bool = False) -> Iterator[Reader]:
+        with self._reading() as (database, opened):
+            yield _EmbeddedReader(database, opened.registry, graphs, opened.version)
 
     @contextmanager
-    def _writing(self, *, create: bool = False) -> Iterator[_Database]:
-        with self._opened(writing=True, create=create and self._create) as database:
-            yield database
-            with _reported(self.name), progress.step(f"Compacting {self.name}"):
-                database.oxigraph.flush()
-                database.oxigraph.optimize()
-
-    @contextmanager
-    def _opened(self, *, writing: bool, create: bool = False) -> Iterator[_Database]:
+    def _reading(self) -> Iterator[tuple[_Database, _Opened]]:
         with ExitStack() as stack:
             with _reported(self.name):
-                stack.enter_context(directory.held(self.path, writing=writing, create=create))
-                opener = pyoxigraph.Store if writing else pyoxigraph.Store.read_only
-                database = _Database(opener(str(self.path)), self.name)
+                if self._create and directory.is_unmade(self.path):
+                    opened = _Opened(0, "", pyoxigraph.Store(), Registry((), self.name))
+                else:
+                    stack.enter_context(directory.held(self.path, self.name))
+                    opened = self._opened = self._read_only()
+            database = _Database(opened.oxigraph, self.name)
             stack.callback(database.close)
-            yield database
+            yield database, opened
+
+    def tidy(self, graph: str, *, force: bool = False) -> None:
+        with self._reading() as (_, opened):
+            is_unfinished = opened.registry[graph].staging or len(opened.registry.texts.get(graph, ())) > 1
+        if is_unfinished:  # merely opening a directory for writing changes its version
+            super().tidy(graph, force=force)
+
+    def _read_only(self) -> _Opened:
+        kept, now = self._opened, (os.getpid(), directory.fingerprint(self.path))
+        if kept and (kept.process, kept.version) == now:
+            return kept
+        oxigraph = pyoxigraph.Store.read_only(str(self.path))
+        return _Opened(*now, oxigraph, _Database(oxigraph, self.name).registry())
+
+    @contextmanager
+    def _writer(self, graphs: Sequence[str], *, create: bool = False) -> Iterator[Writer]:
+        self._opened = None
+        with ExitStack() as stack:
+            with _reported(self.name):
+                holding = directory.held(self.path, self.name, writing=True, create=create and self._create)
+                stack.enter_context(holding)
+                database = _Database(pyoxigraph.Store(str(self.path)), self.name)
+            stack.callback(database.close)
+            yield _EmbeddedWriter(database, graphs)
+            # The write is done, so a disk too full for this is no failure.
+            with suppress(OSError), progress.step(f"Compacting {self.name}"):
+                database.oxigraph.flush()
+                database.oxigraph.optimize()

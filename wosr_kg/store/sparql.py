@@ -72,9 +72,29 @@ class Query:
 @cache
 def query(name: str) -> Query:
     """The query in `queries/NAME.rq`, without its comment lines."""
-    text = (shipped("queries") / f"{name}.rq").read_text(encoding="utf-8")
-    prologue, select, rest = re.sub(r"(?m)^\s*#.*\n", "", text).partition("SELECT")
+    prologue, select, rest = _shipped_text(f"{name}.rq").partition("SELECT")
     return Query(prologue, select + rest)
+
+
+@cache
+def update(name: str) -> Query:
+    """The update in `queries/store/NAME.ru`, without its comment lines."""
+    return Query("", _shipped_text(f"store/{name}.ru"))
+
+
+def _shipped_text(name: str) -> str:
+    return re.sub(r"(?m)^\s*#.*\n", "", (shipped("queries") / name).read_text(encoding="utf-8"))
+
+
+def about(graph: str, **others: str) -> dict[str, Term]:
+    """The binding that points one of `queries/store` at `graph`, and at its `source` or `other` graph."""
+    return {f"<urn:example:{role}>": iri(name) for role, name in {"graph": graph, **others}.items()}
+
+
+def triples_update(name: str, graph: str, lines: Iterable[str]) -> Query:
+    """An update that inserts or deletes some lines of N-Triples."""
+    example = "<urn:example:s> <urn:example:p> <urn:example:o>"
+    return update(name).bind({**about(graph), example: Term("".join(lines))})
 
 
 def column(iris: Iterable[str]) -> list[tuple[Term, Term]]:

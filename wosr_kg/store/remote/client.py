@@ -62,10 +62,12 @@ class _Request(SPARQLWrapper):
 class Client:
     """Sends queries or updates to one URL, each within `patience` times the time-out."""
 
-    def __init__(self, url: str, timeout: float, credentials: Credentials | None, software: str = "") -> None:
+    def __init__(
+        self, url: str, timeout: float, credentials: Credentials | None, software: str | None = None
+    ) -> None:
         self.http = HttpClient(url, credentials)
         self.name = self.http.name
-        self.software = software  # in lower case; known once a query has been answered
+        self.software = software  # in lower case; None until the first answer
         self._timeout = timeout
 
     def select(self, text: str, parameters: Parameters = (), patience: float = 1) -> dict[str, Any]:

@@ -1,55 +1,52 @@
 """The store protocol, on an endpoint."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from functools import cached_property
 
-from pyoxigraph import Triple
-
-from wosr_kg import progress
 from wosr_kg.errors import UsageError
 from wosr_kg.store.addresses import endpoint_url
 from wosr_kg.store.protocol import Reader, Row, Select
-from wosr_kg.store.registry import Registry
+from wosr_kg.store.reading import StoreReader, watched
 from wosr_kg.store.remote.credentials import Credentials
-from wosr_kg.store.remote.endpoint import Endpoint
+from wosr_kg.store.remote.endpoint import Endpoint, Layout
 from wosr_kg.store.remote.paging import FIRST_ROWS
 from wosr_kg.store.remote.union import only, union
-from wosr_kg.store.remote.update_lines import statements
-from wosr_kg.store.rows import spool
 from wosr_kg.store.sparql import Query
-from wosr_kg.store.writing import GraphWriter, graph_node
+from wosr_kg.store.writing import WritableStore, Writer, graph_node
+from wosr_kg.vocabulary import WEIGHTS_GRAPH
 
 _LONGEST_TIMEOUT = 7 * 24 * 3600  # stands in for infinity, which timers refuse
 
 
-class _RemoteReader:
-    version = None
+class _RemoteReader(StoreReader):
+    _connection: Endpoint
 
-    def __init__(self, endpoint: Endpoint, graphs: Sequence[str]) -> None:
-        self._endpoint = endpoint
-        self._narrowed = graphs
-        self.registry = Registry(endpoint)
+    def __init__(self, endpoint: Endpoint, layout: Layout, graphs: Sequence[str]) -> None:
+        super().__init__(endpoint, layout.registry, graphs)
+        self._layout = layout
+        self.software = endpoint.software
 
-    @property
-    def written(self) -> Mapping[str, str]:
-        return self.registry.written
+    @cached_property
+    def _listed(self) -> Layout:
+        return self._layout if self._layout.is_listed else self._connection.layout(listed=True)
 
-    def graphs(self) -> Sequence[str]:
-        return self.registry.visible(self._endpoint.named_graphs())
+    def _named_graphs(self) -> Iterable[str]:
+        return self._listed.graphs
 
-    def select(self, query: Query, *, graph: str | None = None) -> Iterator[Row]:
-        if graphs := self._narrowed if graph is None else [graph]:
-            places = self.registry.locate(graph_node(name).value for name in graphs)
-            return self._endpoint.rows(query, only(self._endpoint, places))
+    def _select_in(self, query: Query, places: Sequence[str]) -> Iterator[Row]:
+        names = [graph_node(place).value for place in places]
+        return only(self._connection, names, self.place_of(WEIGHTS_GRAPH))(query)
+
+    def _select_in_all(self, query: Query) -> Iterator[Row]:
         return self._union(query)
 
     @cached_property
     def _union(self) -> Select:
-        return union(self._endpoint, self.registry)
+        return union(self._connection, self, lambda: self._listed)
 
 
-class RemoteStore:
+class RemoteStore(WritableStore):
     """A SPARQL 1.1 endpoint. `timeout` is in seconds, for each request as a whole."""
 
     def __init__(
@@ -65,6 +62,7 @@ class RemoteStore:
         timeout = min(timeout, _LONGEST_TIMEOUT)
         update_url = endpoint_url(update_url) if update_url else None
         self._endpoint = Endpoint(endpoint_url(url), update_url, timeout, credentials)
+        self._last_layout: Layout | None = None
         self.name = self._endpoint.name
 
     @property
@@ -79,34 +77,22 @@ class RemoteStore:
         return self.row_cap
 
     @contextmanager
-    def read(self, graphs: Sequence[str] = ()) -> Iterator[Reader]:
-        reader = _RemoteReader(self._endpoint, graphs)
-        with reader.registry.watched():
-            yield reader
+    def read(self, graphs: Sequence[str] = (), *, resume: bool = False) -> Iterator[Reader]:
+        assumed = self._last_layout if resume else None
+        layout = assumed or self._endpoint.layout(listed=bool(graphs))
+        self._last_layout = None if layout.is_mid_write else layout
 
-    def write(self, graph: str, triples: Iterable[Triple], digest: str) -> int:
-        writer = GraphWriter(self._endpoint, graph)
-        # All the triples are taken first, so a fault in their source never reaches the server.
-        with spool() as lines:
-            total = 0
-            with progress.step(f"Preparing {graph}") as advance:
-                for batch in self._endpoint.batches(statements(graph, triples)):
-                    lines.write(b"".join(batch))
-                    total += len(batch)
-                    advance(len(batch))
+        def is_unchanged() -> bool:
+            # A graph that another program adds during a read is no reason to start again.
+            now = self._endpoint.layout(listed=layout.is_listed) if assumed else self._endpoint.records()
+            same = now.rows == layout.rows if assumed else now.registry.records == layout.registry.records
+            if not same:
+                self._last_layout = None
+            return same
 
-            def fill(staging: str) -> None:
-                lines.seek(0)
-                with progress.step(f"Writing to {self.name}", total) as advance:
-                    for batch in self._endpoint.batches(lines):
-                        self._endpoint.insert(staging, batch)
-                        writer.check_not_overtaken()
-                        advance(len(batch))
+        with watched(self.name, is_unchanged):
+            yield _RemoteReader(self._endpoint, layout, graphs)
 
-            return writer.write(fill, digest)
-
-    def drop(self, graph: str) -> None:
-        GraphWriter(self._endpoint, graph).drop()
-
-    def tidy(self, graph: str) -> None:
-        GraphWriter(self._endpoint, graph).tidy()
+    def _writer(self, graphs: Sequence[str], *, create: bool = False) -> AbstractContextManager[Writer]:
+        self._last_layout = None
+        return nullcontext(Writer(self._endpoint, graphs))

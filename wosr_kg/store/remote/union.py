@@ -1,7 +1,7 @@
 """Querying the union of a server's graphs. SPARQL has no one way to say it, so it depends on the server."""
 
-from collections.abc import Iterable, Iterator
-from functools import partial
+import re
+from collections.abc import Callable, Iterator, Sequence
 
 import pyoxigraph
 from pyoxigraph import BlankNode, Literal, NamedNode, Quad
@@ -11,8 +11,9 @@ from wosr_kg.errors import LimitError, StoreError
 from wosr_kg.iris import escape_iri
 from wosr_kg.store.embedded import MemoryStore
 from wosr_kg.store.protocol import Row, Select
-from wosr_kg.store.registry import REGISTRY_GRAPH, Record, Registry, without_records
-from wosr_kg.store.remote.endpoint import Endpoint
+from wosr_kg.store.reading import StoreReader
+from wosr_kg.store.registry import REGISTRY_GRAPH, without_records
+from wosr_kg.store.remote.endpoint import Endpoint, Layout
 from wosr_kg.store.remote.paging import AS_SERVED, Dataset
 from wosr_kg.store.sparql import Query, Term, iri, query
 from wosr_kg.vocabulary import WEIGHTS_GRAPH
@@ -24,53 +25,53 @@ _JENA_DEFAULT_GRAPH = "urn:x-arq:DefaultGraph"
 _OXIGRAPH_UNION = Dataset(parameters=[("union-default-graph", "")])
 
 
-def only(endpoint: Endpoint, graphs: Iterable[str]) -> Dataset:
-    """The union of some named graphs."""
+def only(endpoint: Endpoint, graphs: Sequence[str], weights: str = WEIGHTS_GRAPH) -> Select:
+    """The union of some named graphs. A GRAPH pattern sees each of them, and the graph of `weights`."""
     names = [escape_iri(graph) for graph in graphs] or [_NO_GRAPH]
-    clauses = " ".join(f"FROM {iri(name)}" for name in names)
-    if endpoint.software == "virtuoso":
-        if len(names) > MOST_VIRTUOSO_GRAPHS:
-            raise LimitError(
-                f"{endpoint.name} has {len(names):,} graphs to read, and Virtuoso takes at most "
-                f"{MOST_VIRTUOSO_GRAPHS:,} in a query; choose some with --graph"
-            )
-        return Dataset(clauses)
-    # Said twice, since some servers heed only one: Oxigraph's --union-default-graph overrides FROM.
-    return Dataset(clauses, [("default-graph-uri", name) for name in names])
+    if endpoint.software == "virtuoso" and len(names) > MOST_VIRTUOSO_GRAPHS:
+        raise LimitError(
+            f"{endpoint.name} has {len(names):,} graphs to read, and Virtuoso takes at most "
+            f"{MOST_VIRTUOSO_GRAPHS:,} in a query; choose some with --graph"
+        )
+
+    def select(select: Query) -> Iterator[Row]:
+        named = [*dict.fromkeys([*names, weights])] if re.search(r"(?i)\bGRAPH\b", select.body) else []
+        clauses = [*(f"FROM <{name}>" for name in names), *(f"FROM NAMED <{name}>" for name in named)]
+        # Said twice, since some servers heed only one: Oxigraph's --union-default-graph overrides FROM.
+        parameters = [("default-graph-uri", n) for n in names] + [("named-graph-uri", n) for n in named]
+        dataset = Dataset(" ".join(clauses), () if endpoint.software == "virtuoso" else parameters)
+        return endpoint.rows(select, dataset)
+
+    return select
 
 
-def union(endpoint: Endpoint, registry: Registry) -> Select:
+def union(endpoint: Endpoint, reader: StoreReader, listed: Callable[[], Layout]) -> Select:
     """A way to query the default graph and all named graphs, less the system's and the hidden ones."""
-    # No query of the union asks for weights, so their graphs need be neither in it nor out of it.
-    weights = {WEIGHTS_GRAPH, registry.records.get(WEIGHTS_GRAPH, Record()).staging}
-    hidden = registry.hidden - weights
+    hidden, weights = reader.hidden, reader.place_of(WEIGHTS_GRAPH)
     if endpoint.software == "oxigraph" and not hidden:
         return _less_records(endpoint, _OXIGRAPH_UNION)
-    named = [
-        graph for graph in registry.locate(registry.visible(endpoint.named_graphs())) if graph not in weights
-    ]
-    if endpoint.software == "virtuoso":
-        # It has no default graph of its own. Its NOT FROM would be shorter, but loses rows after a path.
-        return partial(endpoint.rows, dataset=only(endpoint, named))
+    # No query of the union asks for weights, so their graph need be neither in it nor out of it.
+    layout, named = listed(), [graph for graph in reader.places(reader.graphs()) if graph != weights]
+    if layout.has("jena-default"):
+        return only(endpoint, [_JENA_DEFAULT_GRAPH, *named], weights)
+    # Virtuoso has no default graph of its own. Its NOT FROM would be shorter, but loses rows after a path.
+    if endpoint.software in ("virtuoso", "jena") or (not layout.has("default") and (named or hidden)):
+        return only(endpoint, named, weights)
     if not named and not hidden:
         return _less_records(endpoint, AS_SERVED)
-    if not endpoint.finds("any-triple"):
-        return partial(endpoint.rows, dataset=only(endpoint, named))
-    return _with_default_graph(endpoint, named, hidden)
-
-
-def _with_default_graph(endpoint: Endpoint, named: list[str], hidden: set[str]) -> Select:
-    serves_union = not endpoint.finds("named-only-triple")
+    serves_union = not _finds(endpoint, "named-only-triple")
     if serves_union and not hidden:
         return _less_records(endpoint, AS_SERVED)
     if not serves_union and not named:
         return endpoint.rows
     if serves_union and not _default_has_more(endpoint):
-        return partial(endpoint.rows, dataset=only(endpoint, named))
-    if endpoint.finds("any-triple", only(endpoint, [_JENA_DEFAULT_GRAPH])):
-        return partial(endpoint.rows, dataset=only(endpoint, [_JENA_DEFAULT_GRAPH, *named]))
+        return only(endpoint, named, weights)
     against = [*hidden, REGISTRY_GRAPH] if serves_union else []
     return _copied(endpoint, dict.fromkeys(named, len(against) + 1) | dict.fromkeys(against, -1))
+
+
+def _finds(endpoint: Endpoint, name: str) -> bool:
+    return any(endpoint.rows(query(f"store/{name}")))
 
 
 def _less_records(endpoint: Endpoint, dataset: Dataset) -> Select:
@@ -79,7 +80,7 @@ def _less_records(endpoint: Endpoint, dataset: Dataset) -> Select:
 
 def _default_has_more(endpoint: Endpoint) -> bool:
     surplus = any(int(number) > 0 for (number,) in endpoint.rows(query("store/default-surplus")))
-    return surplus or endpoint.finds("default-only-triple")
+    return surplus or _finds(endpoint, "default-only-triple")
 
 
 def _copied(endpoint: Endpoint, votes: dict[str, int]) -> Select:

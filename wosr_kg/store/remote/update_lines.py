@@ -16,7 +16,7 @@ _LANGUAGE = re.compile(r"[A-Za-z]+(-[A-Za-z0-9]+)*")
 _PLAIN = XSD + "string"
 
 
-def statements(graph: str, triples: Iterable[Triple]) -> Iterator[bytes]:
+def statements(graph: str, triples: Iterable[Triple]) -> Iterator[str]:
     """Blank nodes become IRIs of this graph's own, since a label means nothing in the next request."""
     blanks = f"{BLANK_PREFIX}{hashlib.sha256(graph.encode()).hexdigest()[:16]}:"
 
@@ -30,7 +30,7 @@ def statements(graph: str, triples: Iterable[Triple]) -> Iterator[bytes]:
         raise StoreError(f"a triple cannot be a term in SPARQL 1.1, so this cannot be written: {term}")
 
     for triple in triples:
-        yield f"{text(triple.subject)} {text(triple.predicate)} {text(triple.object)} .\n".encode()
+        yield f"{text(triple.subject)} {text(triple.predicate)} {text(triple.object)} .\n"
 
 
 def _literal(literal: Literal) -> str:

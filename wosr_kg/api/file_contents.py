@@ -1,0 +1,165 @@
+"""What files and tables become in a store."""
+
+import dataclasses
+import hashlib
+from collections.abc import Collection, Container, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import chain, islice
+from pathlib import Path
+
+import numpy as np
+from pyoxigraph import NamedNode, Triple
+
+from wosr_kg.annotations.reader import annotation_notices
+from wosr_kg.annotations.table import Table, read_annotations
+from wosr_kg.concepts.rules import Meaning
+from wosr_kg.errors import SourceError, UsageError
+from wosr_kg.files.documents import Document, open_document, prefixes_of
+from wosr_kg.files.table_rows import is_table
+from wosr_kg.records import Notice
+from wosr_kg.settings import Settings
+from wosr_kg.sources.knowledge_base import KnowledgeBase
+from wosr_kg.sources.sources import Sources, expand_example
+from wosr_kg.store import sparql
+from wosr_kg.store.addresses import refuse_mistyped_url
+from wosr_kg.store.dataset import Dataset
+from wosr_kg.store.prefixes import Prefixes
+from wosr_kg.store.protocol import Store
+from wosr_kg.store.turtle import triples_in
+from wosr_kg.vocabulary import RDF, WEIGHTS_GRAPH, WOSR
+
+
+@dataclass(frozen=True)
+class FileContent:
+    """One file, read through and found sound."""
+
+    name: str
+    graph: str  # its own, unless another is chosen
+    digest: str
+    triples: Iterable[Triple]
+    notices: Sequence[Notice] = ()
+
+
+class FilesToLoad:
+    """Tables name concepts by the ontology that the store will hold once the files are in it."""
+
+    def __init__(self, store: Store, files: Iterable[object], settings: Settings, into: str | None) -> None:
+        self._store, self._settings, self._into = store, settings, into
+        sources = [source for given in files for source in expand_example(given)]
+        if not sources:
+            raise UsageError("name at least one file to load")
+        for source in sources:
+            refuse_mistyped_url(source)
+        sources = [Path(source) if isinstance(source, str) else source for source in sources]
+        self._tables = [source for source in sources if isinstance(source, Path) and is_table(source)]
+        self._documents = [source for source in sources if source not in self._tables]
+        self.paths = [source.resolve() for source in self._documents if isinstance(source, Path)]
+        self._opened = list(map(open_document, self._documents))
+        own = [each.graph for each in self._opened] + [Prefixes({}).graph(path.name) for path in self._tables]
+        self.graphs = [into] if into else own
+
+    def contents(self) -> list[FileContent]:
+        contents = list(map(_document_content, self._opened))
+        if not self._tables:
+            return contents
+        prefixes = Prefixes(self._settings.prefix, prefixes_of(self._opened))
+        remaining = self._remaining({self._into or content.graph for content in contents})
+        tables = (read_annotations(path, prefixes, self._settings) for path in self._tables)
+        return contents + [self._table_content(table, prefixes, remaining) for table in tables]
+
+    def _table_content(self, table: Table, prefixes: Prefixes, remaining: Sources | None) -> FileContent:
+        meanings, members = self._meanings(table, prefixes, remaining)
+        terms = [_concept_term(cell, meanings.get(cell), members, prefixes) for cell in table.pairs.concepts]
+        pairs = table.pairs
+        arrays = (pairs.resource, pairs.concept, np.empty(0) if pairs.frequency is None else pairs.frequency)
+        hashes = (hashlib.sha256(array.data).hexdigest() for array in arrays)
+        digest = digest_of([*pairs.resources, *terms, repr(table.labels), *hashes])
+        notices = [*table.notices, *(annotation_notices([(pairs, meanings)]) if meanings else ())]
+        name = table.path.name
+        return FileContent(name, prefixes.graph(name), digest, _table_triples(table, terms), notices)
+
+    def _meanings(
+        self, table: Table, prefixes: Prefixes, remaining: Sources | None
+    ) -> tuple[Mapping[str, Meaning], Container[str]]:
+        """What the cells stand for, and the ontology's IRIs. A table of IRIs may come before its ontology."""
+
+        def look_up(dataset: Dataset) -> tuple[Mapping[str, Meaning], Container[str]]:
+            knowledge = KnowledgeBase(dataset, afresh=True)
+            return knowledge.meanings_of(table.pairs.concepts), knowledge.concepts.meanings
+
+        try:
+            meanings, members = self._ontology.read(look_up)
+        except SourceError as error:
+            for cell in table.pairs.concepts:
+                if not prefixes.surely(cell):
+                    raise SourceError(
+                        f"{table.path} names the concept {cell!r} by a label or an unknown prefix; "
+                        "load the ontology first, or in the same command"
+                    ) from error
+            return {}, ()
+        if remaining:  # it has the last word, but cannot see a store's default graph
+            with suppress(SourceError):
+                meanings = {**meanings, **remaining.read(look_up)[0]}
+        return meanings, members
+
+    def _remaining(self, replaced: Collection[str]) -> Sources | None:
+        """The ontology without the old content of some graphs, if the store has any."""
+        with self._store.read() as reader:
+            if reader.written.keys().isdisjoint(replaced):
+                return None
+            kept = tuple(graph for graph in reader.graphs() if graph not in (*replaced, WEIGHTS_GRAPH))
+        settings = dataclasses.replace(self._settings, graph=kept)
+        return Sources(self._documents, settings, self._store if kept else None)
+
+    @cached_property
+    def _ontology(self) -> Sources:
+        return Sources(self._documents, self._settings, self._store)
+
+
+def _concept_term(cell: str, meaning: Meaning | None, members: Container[str], prefixes: Prefixes) -> str:
+    """An IRI is kept as it is, since the ontology may change. Text that names nothing stays text."""
+    if (iri := prefixes.expand(cell) or "") not in members:
+        iri = meaning.concept if meaning and meaning.concept else prefixes.surely(cell) or ""
+    return sparql.iri(iri) if iri else sparql.string(cell)
+
+
+def _document_content(document: Document) -> FileContent:
+    """A weights module declares classes only for the sake of OWL tools: see forget-scaffolding.ru."""
+    quads = document.quads()
+    start = list(islice(quads, 100))
+    scaffolding = any(quad.predicate.value == WOSR + "standsAlone" for quad in start)
+    kind, weighting = NamedNode(RDF + "type"), NamedNode(WOSR + "Weighting")
+
+    triples = (
+        quad.triple
+        for quad in chain(start, quads)
+        if not scaffolding or quad.predicate != kind or quad.object == weighting
+    )
+    return FileContent(document.name, document.graph, document.digest(), triples)
+
+
+def _table_triples(table: Table, concepts: Sequence[str]) -> Iterator[Triple]:
+    def statements() -> Iterator[str]:
+        pairs = table.pairs
+        resources = list(map(sparql.iri, pairs.resources))
+        for link, texts in (("rdfs:label", table.labels), ("wosr:identifier", table.written)):
+            yield from (f"{sparql.iri(iri)} {link} {sparql.string(text)} .\n" for iri, text in texts.items())
+        for resource, concept in zip(pairs.resource.data, pairs.concept.data, strict=True):
+            yield f"{resources[resource]} wosr:annotatedWith {concepts[concept]} .\n"
+        shares = np.empty(0) if pairs.frequency is None else pairs.frequency
+        known = np.flatnonzero(shares >= 0)
+        values, which = np.unique(shares[known], return_inverse=True)
+        links = [f"<urn:wosr:frequency:{value!s}>" for value in values]
+        for link, value in zip(links, values, strict=True):
+            yield f'{link} wosr:frequency "{value!s}"^^xsd:double .\n'
+        for pair, link_number in zip(known.data, which.data, strict=True):
+            resource, concept = resources[pairs.resource[pair]], concepts[pairs.concept[pair]]
+            yield f"{resource} {links[link_number]} {concept} .\n"
+
+    return triples_in(statements())
+
+
+def digest_of(texts: Iterable[str]) -> str:
+    return hashlib.sha256("\n".join(texts).encode()).hexdigest()
