@@ -35,7 +35,11 @@ def only(endpoint: Endpoint, graphs: Sequence[str], weights: str = WEIGHTS_GRAPH
         )
 
     def select(select: Query) -> Iterator[Row]:
-        named = [*dict.fromkeys([*names, weights])] if re.search(r"(?i)\bGRAPH\b", select.body) else []
+        named = (
+            [*dict.fromkeys([*names, weights, WEIGHTS_GRAPH])]
+            if re.search(r"(?i)\bGRAPH\b", select.body)
+            else []
+        )
         clauses = [*(f"FROM <{name}>" for name in names), *(f"FROM NAMED <{name}>" for name in named)]
         # Said twice, since some servers heed only one: Oxigraph's --union-default-graph overrides FROM.
         parameters = [("default-graph-uri", n) for n in names] + [("named-graph-uri", n) for n in named]
