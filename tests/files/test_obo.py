@@ -1,3 +1,5 @@
+import gzip
+
 import pytest
 from pyoxigraph import CanonicalizationAlgorithm, Dataset, NamedNode, RdfFormat, Store, parse
 
@@ -158,6 +160,19 @@ def test_descriptions_are_loaded_on_request(write):
     load_documents([write("a.obo", SAMPLE)], brief)
     load_documents([write("a.obo", SAMPLE)], whole, descriptions=True)
     assert (count(brief, OBO + "IAO_0000115"), count(whole, OBO + "IAO_0000115")) == (0, 1)
+
+
+@pytest.mark.parametrize("idspace", ["", "idspace: HP http://example.org/\n"])
+def test_plain_terms_give_the_triples_of_the_long_way(data, write, idspace):
+    text = idspace + gzip.decompress((data / "hpo" / "hp.obo.gz").read_bytes()).decode()[:1_000_000]
+    text = text.rpartition("\n\n")[0]
+    quick, slow = (
+        set(open_document(write("a.obo", content), descriptions=False).quads())
+        for content in (text, text.replace("\nname:", "\nNAME:"))
+    )
+    assert quick == slow
+    with pytest.raises(SourceError, match=f"line {text.count(chr(10)) + 2}: expected 'tag: value'"):
+        open_document(write("a.obo", text + "\nis_a"), descriptions=False)
 
 
 def test_hpo_gives_what_search_reads(data):

@@ -66,6 +66,19 @@ _URL = re.compile(r"\w+://|urn:")
 
 _START = re.compile(r"format-version:|(?:(?:[\w-]+:|!)[^\r\n]*+\s++)*+\[(?:Term|Typedef|Instance)\]")
 
+# Most terms of HPO have only a name, synonyms and parents, in the standard order and with nothing to
+# unescape. Translating each of those by one match halves the time to read it.
+_ID = r"[A-Z][A-Za-z]*+:[0-9]++"
+_DESCRIPTIONS = rf"(?:(?:{'|'.join(sorted(_DESCRIPTIVE_TAGS))}):.*+\n)*+"
+_PLAIN_TERM = re.compile(
+    rf'\[Term\](?<![^\n]\[Term\])\nid: ({_ID})\nname: (?=\S)([^\n"\\!{{]++)(?<=\S)\n{_DESCRIPTIONS}'
+    rf"((?:alt_id: {_ID}\n)*+){_DESCRIPTIONS}"
+    rf'((?:synonym: "[^\n"\\]*+" (?:{"|".join(_SCOPES)}) .*+\n)*+){_DESCRIPTIONS}'
+    rf"((?:is_a: {_ID}(?: ! [^\n{{]*+)?\n)*+){_DESCRIPTIONS}\n++(?=\[Term\]\n)"
+)
+_PLAIN_SYNONYM = re.compile(r'synonym: ("[^"]*+") (\w++).*+')
+_PLAIN_PARENT = re.compile(r"is_a: (\w++):(\d++).*+")
+
 Clause = tuple[int, str, str]  # line, tag, value
 
 
@@ -84,6 +97,7 @@ class _Stanza:
     line: int
     clauses: list[Clause] = field(default_factory=list)
     ids: list[Clause] = field(default_factory=list)
+    skipped: frozenset[str] = frozenset()
 
 
 class _Reader:
@@ -97,45 +111,55 @@ class _Reader:
         self._default_namespace = ""
         self._relations: dict[str, str] = {}
         self._annotations: set[str] = set()
+        self._stanzas = [_Stanza("", 1)]
+        self._known_tags: set[str] = set()
         self._line = 0
 
     def statements(self) -> Iterator[str]:
         # Whatever names a relation waits for the end of the file, where the Typedefs give the IRIs.
         waiting: list[_Stanza] = []
         try:
-            for stanzas in self._stanzas():
-                yield "".join([self._translate_or_defer(stanza, waiting) for stanza in stanzas])
-            for stanza in waiting:
-                yield self._statement(stanza)
+            for line, text in line_blocks(self._path, marked_encoding(first_block(self._path))):
+                parts, start = [], 0
+                for term in _PLAIN_TERM.finditer(text) if self._has_plain_terms() else ():
+                    if term.start() > start:
+                        self._split(text[start : term.start()], line + text.count("\n", 0, start))
+                    parts.append(_plain_statement(*term.groups()))
+                    start = term.end()
+                self._split(text[start:], line + text.count("\n", 0, start))
+                parts += (self._translate_or_defer(stanza, waiting) for stanza in self._stanzas[:-1])
+                del self._stanzas[:-1]
+                yield "".join(parts)
+            yield self._translate_or_defer(self._stanzas[0], waiting)
+            yield from map(self._statement, waiting)
         except ValueError as error:
             raise malformed(self._path, self._line, str(error)) from error
 
-    def _stanzas(self) -> Iterator[list[_Stanza]]:
-        stanza = _Stanza("", 1)
-        skipped: frozenset[str] = frozenset()
-        known_tags: set[str] = set()
-        for first_line, text in line_blocks(self._path, marked_encoding(first_block(self._path))):
-            whole = []
-            for number, line in enumerate(text.split("\n"), first_line):
-                tag, colon, value = line.partition(":")
-                if not line or (tag in skipped and colon):
+    def _has_plain_terms(self) -> bool:
+        """Once the header is read, and if it gives no prefix of theirs another meaning."""
+        is_redefined = any(prefix[0].isupper() for prefix in self.idspaces)
+        return bool(self._stanzas[0].kind) and not self._descriptions and not is_redefined
+
+    def _split(self, text: str, first_line: int) -> None:
+        """Add whole lines to the stanzas. The last stanza may go on in the next lines."""
+        stanza = self._stanzas[-1]
+        for number, line in enumerate(text.split("\n"), first_line):
+            tag, colon, value = line.partition(":")
+            if not line or (tag in stanza.skipped and colon):
+                continue
+            if not colon or tag not in self._known_tags:
+                tag, line = tag.strip(), line.strip()
+                if found := _STANZA.fullmatch(line):
+                    self._stanzas.append(stanza := _Stanza(found[1].title(), number))
+                    if stanza.kind == "[Term]" and not self._descriptions:
+                        stanza.skipped = _DESCRIPTIVE_TAGS
                     continue
-                if not colon or tag not in known_tags:
-                    tag, line = tag.strip(), line.strip()
-                    if found := _STANZA.fullmatch(line):
-                        whole.append(stanza)
-                        stanza = _Stanza(found[1].title(), number)
-                        is_brief = stanza.kind == "[Term]" and not self._descriptions
-                        skipped = _DESCRIPTIVE_TAGS if is_brief else frozenset()
-                        continue
-                    if not line or line.startswith(("!", "#")):
-                        continue
-                    if not (colon and _TAG.fullmatch(tag)):
-                        raise malformed(self._path, number, f"expected 'tag: value', found {line[:200]!r}")
-                    known_tags.add(tag := tag.lower())
-                (stanza.ids if tag == "id" else stanza.clauses).append((number, tag, value.strip()))
-            yield whole
-        yield [stanza]
+                if not line or line.startswith(("!", "#")):
+                    continue
+                if not (colon and _TAG.fullmatch(tag)):
+                    raise malformed(self._path, number, f"expected 'tag: value', found {line[:200]!r}")
+                self._known_tags.add(tag := tag.lower())
+            (stanza.ids if tag == "id" else stanza.clauses).append((number, tag, value.strip()))
 
     def _translate_or_defer(self, stanza: _Stanza, waiting: list[_Stanza]) -> str:
         if not stanza.kind:
@@ -274,6 +298,17 @@ class _Reader:
 
     def _iri(self, identifier: str) -> str:
         return obo_iri(identifier, self.idspaces, self._ontology)
+
+
+def _plain_statement(identifier: str, name: str, former_ids: str, synonyms: str, parents: str) -> str:
+    statement = f'obo:{identifier.replace(":", "_")} a owl:Class ; rdfs:label "{name}"'
+    for former in former_ids.split()[1::2]:
+        statement += f' ; {_TEXTS["alt_id"]} "{former}"'
+    for text, scope in _PLAIN_SYNONYM.findall(synonyms):
+        statement += f" ; {_SCOPES[scope]} {text}"
+    for prefix, number in _PLAIN_PARENT.findall(parents):
+        statement += f" ; rdfs:subClassOf obo:{prefix}_{number}"
+    return statement + " .\n"
 
 
 def obo_iri(identifier: str, idspaces: Mapping[str, str], ontology: str) -> str:

@@ -24,8 +24,11 @@ def text(value: str) -> str:
 
 def words(value: str, count: int | None = None) -> list[str]:
     """The identifiers in a value: at least one, or exactly `count`."""
-    spaced = _COMMENT.sub(" !", value)  # no identifier holds a bare "!"
-    found = [_unescaped(word) for word in _WORD.findall(_without_trailer(spaced))]
+    if "\\" in value or "{" in value:
+        spaced = _COMMENT.sub(" !", value)  # no identifier holds a bare "!"
+        found = [_unescaped(word) for word in _WORD.findall(_without_trailer(spaced))]
+    else:
+        found = value.partition("!")[0].split()
     if not found or (count and len(found) != count):
         raise ValueError(f"expected {count or 1} identifier{'s' * ((count or 1) > 1)}, found {value[:200]!r}")
     return found
