@@ -1,15 +1,13 @@
-"""`wosr serve` on HPO: search against hpo3, suggestion, heavy requests, and 64 clients across refreshes."""
+"""`wosr serve` on HPO: each route's time, heavy requests, and 64 clients across refreshes."""
 
-import argparse
 import gzip
 import http.client
 import json
-import subprocess
-import sys
-import tempfile
 import time
 from collections import defaultdict
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from itertools import cycle
 from pathlib import Path
 from statistics import median, quantiles
@@ -18,10 +16,12 @@ from urllib.parse import urlencode
 import psutil
 
 import wosr_kg
+from benchmarks.measuring import Row, duration, each, timed
 from benchmarks.peers import HPO, hpo3, patients
-from tests.service.running import serving
+from tests.service.running import ENDLESS, PREFIXES, eventually, serving
 
-CLIENTS = 64
+CLIENTS, LOAD_SECONDS = 64, 45
+SEARCH = "a search over HTTP"
 
 
 class Client:
@@ -43,129 +43,139 @@ class Client:
     def suggest(self, text):
         return self.get("/api/suggest", text=text)
 
+    def lookup(self, name):
+        return self.get("/api/lookup", name=name)
 
-def milliseconds(job, inputs):
-    times = []
-    for each in inputs:
-        started = time.perf_counter()
-        job(each)
-        times.append(1000 * (time.perf_counter() - started))
-    return times
+    def mentions(self, text):
+        return self.get("/api/mentions", text=text)
+
+    def reconcile(self, name):
+        return self.get("/reconcile", queries=json.dumps({"q0": {"query": name}}))
+
+    def sparql(self, concepts):
+        query = f"""{PREFIXES} SELECT ?rank ?label ?score {{
+            [] a wosr:Search ; wosr:concept "{"|".join(concepts)}" ;
+               wosr:result [ wosr:rank ?rank ; wosr:score ?score ; wosr:resource [ rdfs:label ?label ] ] }}"""
+        return self.get("/sparql", query=query)
 
 
-def against_hpo3(service, requests):
+def service(work: Path) -> Iterator[Row]:
+    requests, index = list(patients().values()), wosr_kg.open(*HPO).index()
+    index.save(work / "served.wosr")
+    with serving("-s", work / "served.wosr") as running:
+        yield from _against_hpo3(running, requests)
+        yield from _against_search(running, index, requests)
+        yield from _beside_heavy(running, index, requests)
+
+
+def service_load(work: Path) -> Iterator[Row]:
+    table, whole = work / "served.tsv", gzip.decompress(HPO[1].read_bytes())
+    versions, requests = [b"".join(whole.splitlines(keepends=True)[::2]), whole], list(patients().values())
+    expected = []
+    for version in versions:
+        table.write_bytes(version)
+        index = wosr_kg.open(HPO[0], table).index()
+        expected.append(
+            [[(hit.resource, hit.score) for hit in index.search(request)] for request in requests]
+        )
+    with serving("-s", HPO[0], "-s", table, "--refresh", 0.1, "--settle", 0.1) as running:
+
+        def refresh(version):
+            as_of = running.get("/api/health")["as_of"]
+            table.write_bytes(version)  # in place, as an export does
+            eventually(lambda: running.get("/api/health")["as_of"] != as_of)
+
+        seconds = median(timed(partial(refresh, version)) for version in versions * 2)
+        whole_read = timed(lambda: wosr_kg.open(HPO[0], table).index().lookup("some words"))
+        yield Row(
+            "Serve a changed annotation table", seconds, "indexing both files and their names", whole_read
+        )
+        yield _under_load(running, refresh, versions, expected, requests)
+
+
+def _against_hpo3(running, requests):
     """They take turns, so that both meet the same machine."""
     peer, full, bare, theirs = hpo3(), [], [], []
     for start in range(0, len(requests), 15):
-        client, part = Client(service), requests[start : start + 15]
-        full += milliseconds(client.search, part)
-        bare += milliseconds(lambda request, client=client: client.search(request, explain="false"), part)
-        theirs += milliseconds(peer.lin, part[:2])
-    print(f"hpo3 Lin in process: {median(theirs):.1f} ms")
-    for name, times in (("with matches", full), ("explain=false", bare)):
-        print(f"search over HTTP, {name}: {median(times):.2f} ms, {median(theirs) / median(times):.0f}x")
+        client, part = Client(running), requests[start : start + 15]
+        full += each(client.search, part)
+        bare += each(partial(client.search, explain="false"), part)
+        theirs += each(peer.lin, part[:3])
+    for job, times in (("with explanations", full), ("without explanations", bare)):
+        yield Row(f"Top 10 on HPO over HTTP, {job}", median(times), "hpo3 Lin, in process", median(theirs))
 
 
-def suggestion(name, service, index, requests):
-    """Every keystroke of some labels, from the first letter on."""
-    labels = index.snapshot.lexicon.labels[:: len(index.concepts) // 40]
-    typed = [label[:end] for label in labels for end in range(1, min(len(label), 16) + 1)]
-    client = Client(service)
-    times = list(
-        zip(
-            *(
-                (*milliseconds(client.suggest, [text]), *milliseconds(client.search, [request]))
-                for text, request in zip(typed, cycle(requests))
-            ),
-            strict=True,
-        )
-    )
-    print(f"{name}: suggestion {median(times[0]):.2f} ms, search {median(times[1]):.2f} ms")
+def _against_search(running, index, requests):
+    labels = [found.label for found in index.lookup(index.concepts[7::65], top=1)]
+    misspelt = [label[:3] + label[4:] for label in labels]
+    client = Client(running)
+    for job, ask, inputs in [
+        (
+            "Suggest, at each keystroke",
+            client.suggest,
+            [name[:end] for name in labels[::8] for end in range(1, 17)],
+        ),
+        ("Look up a misspelt name", client.lookup, misspelt),
+        ("Reconcile one label", client.reconcile, labels),
+        ("Reconcile one misspelt name", client.reconcile, misspelt[::-1]),
+        (
+            "Find the mentions in a sentence",
+            client.mentions,
+            [", ".join(labels[n : n + 4]) for n in range(200)],
+        ),
+        ("Top 10 with labels through /sparql", client.sparql, requests),
+    ]:
+        ours, searches = [], []
+        for given, request in zip(inputs, cycle(requests)):
+            ours += each(ask, [given])
+            searches += each(client.search, [request])
+        yield Row(job, median(ours), SEARCH, median(searches))
 
 
-def beside_heavy(service, index, requests):
+def _beside_heavy(running, index, requests):
     many, batch = index.concepts[1::19][:1000], [{"concept": request} for request in requests * 3]
     heavy = {
-        "nothing": lambda: time.sleep(1),
-        "1,000 concepts": lambda: service.http.post("/api/search", json={"concept": many, "top": 100}),
-        "a batch": lambda: service.http.post("/api/match", json={"requests": batch, "explain": True}),
-        "an endless join": lambda: service.sparql("SELECT (COUNT(*) AS ?n) { ?a ?b ?c . ?d ?e ?f }"),
+        "1,000 concepts": lambda: running.http.post("/api/search", json={"concept": many, "top": 100}),
+        "a batch": lambda: running.http.post("/api/match", json={"requests": batch, "explain": True}),
+        "an endless join": lambda: running.sparql(ENDLESS),
     }
+    alone = median(each(Client(running).search, requests))
     for name, job in heavy.items():
         with ThreadPoolExecutor(1) as pool:
-            client, pending, times, remaining = Client(service), pool.submit(job), [], cycle(requests)
+            client, pending, times, remaining = Client(running), pool.submit(job), [], cycle(requests)
             while not pending.done() or len(times) < 2:
-                times += milliseconds(client.search, [next(remaining)])
-        status = getattr(pending.result(), "status_code", "-")
-        spread = (
-            f"median {median(times):.1f}, p99 {quantiles(times, n=100)[-1]:.1f}, most {max(times):.0f} ms"
-        )
-        print(f"beside {name} (status {status}): {spread}")
+                times += each(client.search, [next(remaining)])
+        note = f"p99 {duration(quantiles(times, n=100)[-1])}; status {pending.result().status_code}"
+        yield Row(f"Search beside {name}", median(times), "beside nothing", alone, note)
 
 
-def under_load(service, table, versions, indexes, requests, seconds):
+def _under_load(running, refresh, versions, expected, requests):
     """All the answers of one `as_of` must be right for one and the same version of the table."""
-    expected = [[[(h.resource, h.score) for h in index.search(r)] for r in requests] for index in indexes]
-    fitting, end = defaultdict(lambda: set(range(len(indexes)))), time.monotonic() + seconds
+    fitting, end = defaultdict(lambda: set(range(len(versions)))), time.monotonic() + LOAD_SECONDS
 
     def ask(place):
-        client, count, errors = Client(service), 0, 0
+        client, count, errors = Client(running), 0, 0
         while time.monotonic() < end:
             place, count = (place + 1) % len(requests), count + 1
             try:
                 answer = client.search(requests[place])
             except (AssertionError, OSError, http.client.HTTPException):
-                client, errors = Client(service), errors + 1
+                client, errors = Client(running), errors + 1
                 continue
             hits = [(hit["resource"], hit["score"]) for hit in answer["results"]]
             fitting[answer["as_of"]] &= {n for n, right in enumerate(expected) if right[place] == hits}
         return count, errors
 
-    server, memory = psutil.Process(service.process.pid), defaultdict(int)
+    server, memory = psutil.Process(running.process.pid), []
     with ThreadPoolExecutor(CLIENTS) as pool:
-        clients, changes = [pool.submit(ask, 5 * n) for n in range(CLIENTS)], cycle(versions[::-1])
+        clients, changes = [pool.submit(ask, 5 * n) for n in range(CLIENTS)], cycle(versions)
         while time.monotonic() < end:
-            if (as_of := service.get("/api/health")["as_of"]) not in memory:
-                (draft := table.with_suffix(".part")).write_bytes(next(changes))
-                draft.replace(table)
-            time.sleep(1)
-            memory[as_of] = max(memory[as_of], server.memory_info().rss >> 20)
-    count, errors = map(sum, zip(*(each.result() for each in clients), strict=True))
-    print(f"{CLIENTS} clients for {seconds} s: {count:,} requests, {errors} errors, {len(fitting) - 1} swaps")
-    print(f"  versions that fit every answer of each index: {[sorted(each) for each in fitting.values()]}")
-    print(f"  the server's peak MiB under each index: {list(memory.values())}")
-
-
-def on_wordnet(folder, requests):
-    nouns, table, saved = folder / "nouns.ttl", folder / "nouns.tsv", folder / "nouns.wosr"
-    subprocess.run(
-        [sys.executable, Path(__file__).parent.parent / "scripts/convert-wordnet", nouns], check=True
+            refresh(next(changes))
+            memory.append(server.memory_info().rss >> 20)
+    count, errors = map(sum, zip(*(client.result() for client in clients), strict=True))
+    wrong = sum(not right for right in fitting.values())
+    note = (
+        f"{count:,} requests across {len(fitting) - 1} refreshes: {errors} errors, "
+        f"{wrong} indexes with a wrong answer; the server held {memory[0]} MiB, then {memory[-1]}"
     )
-    synsets = sorted({line.split()[0] for line in nouns.read_text().splitlines() if line.startswith("wn:")})
-    rows = (f"r{place % 8000}\t{synset}\n" for place, synset in enumerate(synsets))
-    table.write_text("resource\tconcept\n" + "".join(rows))
-    (index := wosr_kg.open(nouns, table).index()).save(saved)
-    with serving("-s", saved) as service:
-        suggestion("WordNet", service, index, [synsets[n::997][: len(r)] for n, r in enumerate(requests)])
-
-
-def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seconds", type=int, default=60, help="of the load test (60)")
-    seconds, requests = parser.parse_args().seconds, list(patients().values())
-    with tempfile.TemporaryDirectory() as name:
-        table, whole = Path(name) / "annotations.tsv", gzip.decompress(HPO[1].read_bytes())
-        versions, indexes = [whole, b"".join(whole.splitlines(keepends=True)[::2])], []
-        for version in reversed(versions):
-            table.write_bytes(version)
-            indexes.insert(0, wosr_kg.open(HPO[0], table).index())
-        with serving("-s", HPO[0], "-s", table, "--max-seconds", 10) as service:
-            against_hpo3(service, requests)
-            suggestion("HPO", service, indexes[0], requests)
-            beside_heavy(service, indexes[0], requests)
-            under_load(service, table, versions, indexes, requests, seconds)
-        on_wordnet(Path(name), requests)
-
-
-if __name__ == "__main__":
-    main()
+    return Row(f"A search among {CLIENTS} clients, by throughput", LOAD_SECONDS / count, note=note)

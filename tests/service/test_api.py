@@ -33,6 +33,7 @@ def test_search_gives_what_the_command_does(clothing):
         {"threshold": 0.6},
         {"threshold": 0.5, "top": 2, "offset": 3},
         {"offset": 5},
+        {"text": "A jacket, but not in silk.", "score": "likelihood"},
         {"among": ["R1", "R6", "R99"]},
         {"measure": "resnik", "divisor": "mean"},
         {"like": ["R3"]},
@@ -123,6 +124,16 @@ def test_suggestion_and_browsing(clothing):
     ]
 
 
+def test_lookup_and_mentions(clothing, index):
+    names, text = ["coton", "jackets"], "A dark blue jacket, but no silk."
+    found = clothing.get("/api/lookup", name=names, top=3)["results"]
+    assert found == [each.to_dict() for each in index.lookup(names, top=3)]
+    for given in (text, text * 100):  # the second is a worker's
+        found = clothing.http.post("/api/mentions", json={"text": given}).json()["mentions"]
+        assert found == [each.to_dict() for each in index.mentions(given)] != []
+    assert clothing.http.post("/api/mentions", json={"text": text * 2000}).json()["code"] == "limit"
+
+
 def test_every_example_has_hits(clothing):
     examples = clothing.get("/api/about")["examples"]
     assert len(examples) == 3
@@ -148,7 +159,7 @@ def test_every_example_has_hits(clothing):
         ("/api/concept?concept=Coton", 404, "Cotton"),
         ("/api/resource?resource=R99", 404, "R99"),
         ("/api/match", 405, "Method"),
-        ("/docs", 404, "Not Found"),
+        ("/made-up", 404, "Not Found"),
     ],
     ids=lambda value: str(value)[:50],
 )

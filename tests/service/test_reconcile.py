@@ -44,7 +44,7 @@ def test_a_column_of_words(clothing, validate):
         "synonym": {"query": "Dark Blue", "type": clothing.get("/reconcile")["defaultTypes"][0]["id"]},
         "misspelt": {"query": "coton", "limit": 1},
         "first letter": {"query": "kotton", "limit": 1},
-        "typed": {"query": "s", "type": [EX + "Material"], "type_strict": "should"},
+        "typed": {"query": "silky suit", "type": [EX + "Material"], "type_strict": "should", "limit": 1},
         "nothing": {"query": "zzzzzz"},
         "long": {"query": "wool " * 1000},
         "properties": {"properties": [{"pid": "p", "v": 1}]},
@@ -69,9 +69,11 @@ def test_a_column_of_words(clothing, validate):
 def test_an_ambiguous_name_is_left_to_a_person(guarded):
     found = reconciled(guarded, {"q": {"query": "twin"}}).json()["q"]["result"]
     assert sorted((each["name"], each["score"], each["match"]) for each in found) == [
-        ("Fern", 100, False),
-        ("Oak", 100, False),
+        ("Fern", 50, False),
+        ("Oak", 50, False),
     ]
+    (found,) = reconciled(guarded, {"q": {"query": "twin", "type": "Oak"}}).json()["q"]["result"]
+    assert (found["name"], found["match"]) == ("Oak", True)
 
 
 def test_the_token_carries_over_to_suggestions(guarded, validate):

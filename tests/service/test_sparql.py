@@ -245,6 +245,12 @@ def test_candidates_make_one_search(clothing, index, given, among):
     assert sorted(clothing.rows(query)) == best(index, "Cotton", among=among)
 
 
+def test_a_search_by_text(clothing, index):
+    search = SEARCH.format("ex:CHN ; wosr:text 'silk jackets'")
+    query = f"SELECT ?rank ?item {{ {search} }}"
+    assert clothing.rows(query) == best(index, "CHN", "Silk", "Jacket")
+
+
 def test_importance_offset_and_total(clothing, index):
     query = """SELECT ?total ?rank ?item ?importance {
         [] a wosr:Search ; wosr:concept "Cotton^2.5", ex:CHN ; wosr:threshold 0.4 ; wosr:offset 2 ;

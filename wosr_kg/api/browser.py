@@ -10,14 +10,14 @@ import numpy as np
 
 from wosr_kg.api.index import Index
 from wosr_kg.names.lexicon import WORDED
-from wosr_kg.names.suggest import Suggester, Words
+from wosr_kg.names.lookup import SURE, Guess
+from wosr_kg.records import Notice
 from wosr_kg.scoring.arrays import Ids, Offsets
 from wosr_kg.scoring.kernels.walks import count_at_or_below
-from wosr_kg.scoring.measures import MEASURES
-from wosr_kg.scoring.scores import DIVISORS, SCORES
+from wosr_kg.scoring.scores import scores_taking
 from wosr_kg.vocabulary import RDFS, WOSR
 
-__all__ = ["DIVISORS", "MEASURES", "SCORES", "Browser"]  # the choices that a request has
+__all__ = ["Browser", "scores_taking"]
 
 _MOST_CANDIDATES = 100
 
@@ -27,8 +27,8 @@ Description = dict[str, Any]  # plain JSON
 class Browser:
     """A name that stands for nothing raises `ConceptError` or `UnknownResourceError`, as in a search."""
 
-    def __init__(self, index: Index, words: Callable[[], Words]) -> None:
-        self.index, self._words = index, words
+    def __init__(self, index: Index) -> None:
+        self.index = index
         self._snapshot, self._prefixes = index.snapshot, index.prefixes
         self.annotation_count = len(index.snapshot.collection.columns)
         self._hierarchy, self._lexicon = index.snapshot.hierarchy, index.snapshot.lexicon
@@ -40,22 +40,35 @@ class Browser:
     def suggest(self, text: str, limit: int) -> list[Description]:
         """Concepts for what someone has typed so far, each with the name that was found."""
         return [
-            self._placed(concept) | {"name": name} for concept, name in self._suggester.suggest(text, limit)
+            self._placed(guess.concept) | {"name": guess.name}
+            for guess in self.index.names.suggest(text, limit)
         ]
 
     def candidates(
         self, text: str, limit: int, bounds: Sequence[str], *, below_all: bool
     ) -> list[Description]:
-        """The concepts that a whole name may mean, at or below one of `bounds`, or all of them."""
-        tops, holds = self.index.numbers.concepts(bounds), all if below_all else any
-        exact = self._suggester.named(text)
-        if not self._suggester.suggest(text, 1):
-            text = next(iter(self._lexicon.nearest(text) if text.strip() else ()), text)
+        """The concepts that a whole name may mean, at or below one of `bounds`, or below all of them.
+
+        One is `certain` if a search would take it for the name, or if it alone has that name there.
+        """
+        names, tops, holds = self.index.names, self.index.numbers.concepts(bounds), all if below_all else any
+
+        def within(guesses: list[Guess]) -> list[Guess]:
+            return [
+                guess
+                for guess in guesses
+                if not tops or holds(self._is_at_or_below(guess.concept, top) for top in tops)
+            ]
+
+        found = within(names.rank(text, _MOST_CANDIDATES if tops else max(limit, 1)))[:limit]
+        sure = within(names.by_form(text))
+        if not sure and found and found[0].score >= SURE and (guess := names.replacement(text)):
+            sure = [guess]
+        certain = sure[0].concept if len(sure) == 1 else None
         return [
-            self._placed(concept) | {"score": 1.0 if concept in exact else 0.5, "certain": exact == [concept]}
-            for concept, _ in self._suggester.suggest(text, _MOST_CANDIDATES if tops else limit)
-            if not tops or holds(self._is_at_or_below(concept, top) for top in tops)
-        ][:limit]
+            self._placed(guess.concept) | {"score": guess.score, "certain": guess.concept == certain}
+            for guess in found
+        ]
 
     def _named(self, concept: int) -> Description:
         return {"iri": self._lexicon.iris[concept], "label": self._lexicon.labels[concept]}
@@ -79,11 +92,13 @@ class Browser:
 
     def concept(self, name: str | None, offset: int = 0, limit: int = 100) -> Description:
         """A concept, or the top, with its parents, one path to it and a page of its most used children."""
-        concept = self.index.numbers.concepts([name])[0] if name else self._hierarchy.top
+        notices: list[Notice] = []
+        concept = self.index.numbers.concepts([name], notices)[0] if name else self._hierarchy.top
         children = self._hierarchy.children_of(concept)
         children = children[np.argsort(-self._resource_counts[children], kind="stable")]
         return self._summary(concept) | {
             "curie": self._prefixes.shorten(self._lexicon.iris[concept]),
+            "notices": notices,
             "synonyms": self._synonyms(concept),
             "path": list(map(self._named, self._path(concept))),
             "parents": list(map(self._summary, self._hierarchy.parents_of(concept).tolist())),
@@ -157,10 +172,6 @@ class Browser:
         while len(parents := self._hierarchy.parents_of(path[-1])):
             path.append(int(parents[0]))
         return path[:0:-1]
-
-    @cached_property
-    def _suggester(self) -> Suggester:
-        return Suggester(self._lexicon, self._prefixes, self._words())
 
     @cached_property
     def _resource_counts(self) -> Offsets:

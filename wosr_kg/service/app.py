@@ -13,7 +13,7 @@ from starlette.types import ASGIApp
 
 from wosr_kg.errors import WosrError
 from wosr_kg.service import json_routes, reconcile
-from wosr_kg.service.guard import Guard
+from wosr_kg.service.guard import PAGES, Guard
 from wosr_kg.service.prometheus import Measured, registry_for
 from wosr_kg.service.replies import problem, problem_for
 from wosr_kg.service.sparql import sparql_routes
@@ -35,7 +35,8 @@ def application(service: Service, *, on_loopback: bool) -> ASGIApp:
     app.state.service, app.state.registry = service, registry_for(service)
     for router in (json_routes.router, sparql_routes.router, reconcile.router):
         app.include_router(router)
-    app.add_api_route("/", _page, methods=["GET", "HEAD"], include_in_schema=False)
+    for path in PAGES:
+        app.add_api_route(path, _page, methods=["GET", "HEAD"], include_in_schema=False)
     app.mount("/static", StaticFiles(directory=_STATIC))
     for kind in (WosrError, RequestValidationError, HTTPException, Exception):
         app.add_exception_handler(kind, _problem)
@@ -50,8 +51,8 @@ def application(service: Service, *, on_loopback: bool) -> ASGIApp:
     return Measured(guarded, app.state.registry)
 
 
-async def _page() -> Response:
-    return FileResponse(_STATIC / "index.html")
+async def _page(request: Request) -> Response:
+    return FileResponse(_STATIC / PAGES[request.scope["path"]])
 
 
 async def _problem(request: Request, error: Exception) -> Response:
@@ -67,7 +68,10 @@ async def _problem(request: Request, error: Exception) -> Response:
         case HTTPException():
             answer = response(problem(error.status_code, error.detail))
             answer.headers.update(error.headers or {})
-            if error.status_code == 405 and request.url.path == "/api/search":  # it is two routes
+            if error.status_code == 405 and request.url.path in (
+                "/api/search",
+                "/api/mentions",
+            ):  # two routes each
                 answer.headers["Allow"] = "GET, POST"
             return answer
     return response(problem(500, "the request failed; the service's log says why"))

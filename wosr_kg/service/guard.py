@@ -12,6 +12,7 @@ from wosr_kg.service.replies import problem
 from wosr_kg.service.state import response
 
 TOKEN_PARAMETER = "access_token"  # RFC 6750, for clients that cannot set a header, as in SERVICE <…>
+PAGES = {"/": "index.html", "/docs": "docs.html"}
 _POLICY = (
     "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; "
     "base-uri 'none'; form-action 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'"
@@ -79,7 +80,7 @@ class Guard:
         if found := _TOKEN_IN_QUERY.search(scope["query_string"]):
             scope["query_string"] = _TOKEN_IN_QUERY.sub(b"", scope["query_string"])
             given = scope[TOKEN_PARAMETER] = unquote_to_bytes(found[1])
-        is_page = scope["path"] == "/" or scope["path"].startswith("/static/")  # it holds no data
+        is_page = scope["path"] in PAGES or scope["path"].startswith("/static/")  # it holds no data
         return is_page or not self._config.token or compare_digest(given, self._config.token.encode())
 
     def _too_large(self) -> tuple[int, str]:

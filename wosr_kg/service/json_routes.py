@@ -7,7 +7,8 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Query, Request, Response
 from prometheus_client import generate_latest
 
-from wosr_kg.api.browser import SCORES
+from wosr_kg.api.browser import scores_taking
+from wosr_kg.api.models import CHOICES
 from wosr_kg.errors import LimitError, UnknownConceptError, UnknownResourceError
 from wosr_kg.records import Lub
 from wosr_kg.service import schemas, searching
@@ -25,6 +26,7 @@ _MALFORMED = {
 }
 router = APIRouter(responses={"400": _MALFORMED, "4XX": _PROBLEM, "503": _PROBLEM})
 
+_LIGHT_TEXT = 2000  # characters
 _HEALTH = {
     "up": "the sources could be read at the last check",
     "down": "the store is unreachable or locked, so answers come from the last index",
@@ -76,6 +78,30 @@ async def suggest(request: Request, typed: Annotated[schemas.Typed, Query()]) ->
     return response(_dated({"results": results}, served), served)
 
 
+@router.get("/api/lookup", response_model=schemas.Candidates)
+async def lookup(request: Request, asked: Annotated[schemas.Names, Query()]) -> Response:
+    """The concepts that a name may mean, each with its chance of being right, as `wosr lookup` gives them."""
+    service = service_of(request)
+    return await service.answer(
+        partial(_lookup, asked.name, asked.top), service.served, light=len(asked.name) == 1
+    )
+
+
+@router.get("/api/mentions", response_model=schemas.Mentions)
+async def mentions(request: Request, asked: Annotated[schemas.Text, Query()]) -> Response:
+    """The concepts that a text mentions, with their places in it and whether they are negated."""
+    service = service_of(request)
+    return await service.answer(
+        partial(_mentions, asked.text), service.served, light=len(asked.text) <= _LIGHT_TEXT
+    )
+
+
+@router.post("/api/mentions", response_model=schemas.Mentions)
+async def mentions_by_post(request: Request, asked: schemas.Text) -> Response:
+    """The same, for a text that is too long for a URL."""
+    return await mentions(request, asked)
+
+
 @router.get("/api/concept", response_model=schemas.Concept)
 async def concept(request: Request, page: Annotated[schemas.ConceptPage, Query()]) -> Response:
     """A concept with its weight, synonyms, parents and children."""
@@ -103,9 +129,11 @@ async def about(request: Request) -> Response:
         "annotations": served.browser.annotation_count,
         "weights": index.weights,
         "score": index.settings.scoring().choices[0],
-        "scores": list(SCORES),
+        "scores": list(CHOICES["score"]),
+        "scores_taking": {"importance": scores_taking("importance"), "absent": scores_taking("absent")},
         "limits": asdict(service.config.limits),
         "examples": served.browser.examples(),
+        "example_resource": index.resources[0],
         "notices": index.notices,
     }
     return response(_dated(described, served), served)
@@ -135,6 +163,14 @@ async def metrics(request: Request) -> Response:
 
 def _dated(described: dict[str, Any], served: ServedIndex) -> Reply:
     return Reply.of(described | {"as_of": served.index.as_of})
+
+
+def _lookup(names: list[str], top: int, served: ServedIndex) -> Reply:
+    return _dated({"results": served.index.lookup(names, top=top)}, served)
+
+
+def _mentions(text: str, served: ServedIndex) -> Reply:
+    return _dated({"mentions": served.index.mentions(text)}, served)
 
 
 def _concept(name: str | None, offset: int, limit: int, served: ServedIndex) -> Reply:

@@ -108,8 +108,6 @@ class Refresher:
             else:
                 if settling.held(files):
                     served.warm()
-                    served.browser.suggest("a", 1)
-                    served.browser.concept(None)
                     self.served, self._watch, self._state = served, watch, state
                     return
 

@@ -1,25 +1,26 @@
 """The JSON API's contract. Requests are checked by it; answers are the library's, which it describes."""
 
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from wosr_kg.api.browser import DIVISORS, MEASURES, SCORES
-from wosr_kg.records import MAX_NAME_LENGTH, MAX_REQUEST_CONCEPTS, Match, Notice, Request
+from wosr_kg.api.models import CHOICES
+from wosr_kg.records import MAX_NAME_LENGTH, MAX_REQUEST_CONCEPTS, Candidate, Match, Mention, Notice, Request
 from wosr_kg.service.refresh import SourceState
 
-if TYPE_CHECKING:
-    ScoreName = str
-    MeasureName = str
-    DivisorName = str
-else:
-    ScoreName, MeasureName, DivisorName = (Literal[tuple(names)] for names in (SCORES, MEASURES, DIVISORS))
-
 Name = Annotated[str, Field(min_length=1, max_length=MAX_NAME_LENGTH)]
+Weighted = list[Name] | dict[Name, float]
 
 
 def _names(description: str) -> Any:
     return Field(default_factory=list, max_length=MAX_REQUEST_CONCEPTS, description=description)
+
+
+def _choice(kind: str, description: str) -> Any:
+    """The search checks it, and so words the refusal as the command does."""
+    return Field(
+        None, min_length=1, description=description, json_schema_extra={"enum": [*CHOICES[kind], None]}
+    )
 
 
 class Input(BaseModel):
@@ -44,8 +45,9 @@ class Scope(Input):
     )
 
 
-class Parts(Scope):
+class Parts(Input):
     concept: list[Name] = _names("By IRI, CURIE, label, local name or synonym. Cotton^2 counts twice.")
+    text: str | None = Field(None, description="A sentence or an abstract, whose concepts are added.")
     like: list[Name] = _names("Resources whose concepts are added. They are not hits themselves.")
     type: list[Name] = _names("Only resources of one of these classes, or of one below.")
     require: list[Name] = _names("Only resources annotated at or below each of these concepts.")
@@ -53,48 +55,58 @@ class Parts(Scope):
     absent: list[Name] = _names("Concepts known not to hold, for the likelihood score.")
 
 
-class Choices(Scope):
+class Choices(Input):
     top: Annotated[int, Field(ge=1)] | Literal["all"] | None = Field(
         None, description="10, or all when there is a threshold."
     )
     threshold: float | None = Field(None, ge=0, allow_inf_nan=False, description="Only hits above this.")
     offset: int = Field(0, ge=0, lt=2**31, description="Skip this many hits. Ranks keep their numbers.")
-    score: ScoreName | None = None
-    measure: MeasureName | None = None
-    divisor: DivisorName | None = None
+    score: str | None = _choice("score", "How two sets of concepts are compared.")
+    measure: str | None = _choice("measure", "How two concepts are compared.")
+    divisor: str | None = _choice("divisor", "What semsim is divided by.")
 
 
-class Search(Choices, Parts):
+class Search(Choices, Scope, Parts):
     explain: bool = Field(True, description="Give each hit's matches.")
 
 
-class PostedParts(Parts):
-    concept: list[Name] | dict[Name, float] = _names("Names, or a mapping from each name to its importance.")  # type: ignore[assignment]
-
-
-class PostedSearch(PostedParts, Search):
+class PostedSearch(Search):
     model_config = ConfigDict(strict=True)  # unlike a URL, JSON has numbers and booleans of its own
 
+    concept: Weighted = _names("Names, or a mapping from each name to its importance.")  # type: ignore[assignment]
 
-class NamedRequest(PostedParts):
+
+class NamedRequest(Scope, Parts):
+    concept: Weighted = _names("Names, or a mapping from each name to its importance.")  # type: ignore[assignment]
     request: Name | None = Field(None, description="Its name; by default its place, from 1.")
 
 
-class Batch(Choices):
+class Batch(Choices, Scope):
     model_config = ConfigDict(strict=True)
 
-    requests: list[NamedRequest] = Field(min_length=1)
+    requests: list[NamedRequest] = Field(
+        min_length=1, description="Each has a name and the parts of a search."
+    )
     explain: bool = Field(False, description="Give each hit's matches.")
 
 
 class Pair(Input):
     concept: list[Name] = Field(min_length=2, max_length=2, description="Give it twice.")
-    measure: MeasureName | None = None
+    measure: str | None = _choice("measure", "How the two concepts are compared.")
 
 
 class Typed(Input):
     text: str = Field(max_length=500, description="The starts of some words of a label or synonym.")
     limit: int = Field(10, ge=1, le=100)
+
+
+class Names(Input):
+    name: list[Name] = Field(min_length=1, max_length=MAX_REQUEST_CONCEPTS, description="Any words.")
+    top: int = Field(10, ge=1, le=100, description="Candidates for each name.")
+
+
+class Text(Input):
+    text: str = Field(description="A sentence or an abstract.")
 
 
 class ConceptPage(Input):
@@ -121,6 +133,7 @@ class Hit(BaseModel):
 
 class Ranking(Dated):
     results: list[Hit]
+    mentions: list[Mention] = Field([], description="What was understood of the text.")
     total: int | None = Field(None, description="The number of hits above the threshold, if one was given.")
     importance: list[float] | None = Field(None, description="Of each concept, if any was given one.")
     labels: dict[str, str] = Field(description="Of every concept in the answer, by IRI.")
@@ -162,6 +175,14 @@ class Suggestions(Dated):
     results: list[Suggestion]
 
 
+class Candidates(Dated):
+    results: list[Candidate]
+
+
+class Mentions(Dated):
+    mentions: list[Mention]
+
+
 class Summary(Named):
     weight: float
     information_content: float
@@ -171,6 +192,7 @@ class Summary(Named):
 
 class Concept(Summary, Dated):
     curie: str
+    notices: list[Notice] = Field(description="Given if the name was taken for another.")
     synonyms: list[str]
     path: list[Named] = Field(description="One way down from the top, to a parent.")
     parents: list[Summary]
@@ -196,8 +218,10 @@ class About(Dated):
     weights: str
     score: str = Field(description="The default.")
     scores: list[str]
+    scores_taking: dict[str, list[str]] = Field(description="Those that have a use for importance or absent.")
     limits: dict[str, float | bool]
     examples: list[list[Named]]
+    example_resource: str
     notices: list[Notice]
 
 

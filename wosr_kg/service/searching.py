@@ -53,7 +53,7 @@ def is_light(served: ServedIndex, request: Request) -> bool:
         and len(concepts) * cut.depth <= _LIGHT_PAIRS
         and served.size <= _LIGHT_SCAN
         and not (request.like or request.type or request.require or request.without or request.absent)
-        and request.among is request.where is None
+        and request.among is request.where is request.text is None
         and not cut.counted
         and all(map(served.knows, concepts))  # an unknown name is compared with every name there is
     )

@@ -5,8 +5,9 @@ from contextlib import suppress
 from functools import cached_property, lru_cache
 from typing import NamedTuple
 
-from wosr_kg.api.browser import SCORES
+from wosr_kg.api.browser import Browser
 from wosr_kg.api.index import Index
+from wosr_kg.api.models import CHOICES
 from wosr_kg.api.shared_index import SharedIndex
 from wosr_kg.errors import WosrError
 from wosr_kg.service.settling import Files
@@ -25,8 +26,8 @@ class ServedIndex:
 
     def __init__(self, descriptor: int, layout: Layout) -> None:
         self.descriptor, self.layout = descriptor, layout
-        self.browser = layout.shared.open(descriptor)
-        self.index = self.browser.index
+        self.index = layout.shared.open(descriptor)
+        self.browser = Browser(self.index)
         self.knows = lru_cache(1 << 14)(self.browser.knows)
         self.size = len(self.index.concepts) + self.browser.annotation_count  # what a search may have to read
 
@@ -38,12 +39,15 @@ class ServedIndex:
         return self.layout.shared.with_sources(self.index)
 
     def warm(self) -> None:
-        """Load each compiled kernel, so that no request waits for one."""
+        """Load each compiled kernel and each table, so that no request waits for one."""
         index = self.index
         concepts = [*index.annotations(index.resources[0]), *index.concepts[:8]][-12:]
-        for score in SCORES:
+        for score in CHOICES["score"]:
             with suppress(WosrError):  # a score may not suit these settings
                 index.search(concepts, score=score, top=50).to_dict()
         index.search(concepts, require=concepts[0])
         index.search({concepts[0]: 2, concepts[-1]: 2}, score="semsim", among=index.resources[:1]).to_dict()
         index.lub(concepts[0], concepts[-1])
+        self.browser.suggest("some words", 100)
+        index.mentions("some words")
+        self.browser.concept(None)

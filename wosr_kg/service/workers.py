@@ -137,11 +137,9 @@ def _work(connection: Connection, limits: Limits) -> None:
             connection.send(_bounded(message, served, limits))
             continue
         _limit_memory(None)
-        is_first, served = served is None, ServedIndex(recv_handle(connection), message)
-        if is_first:
-            served.warm()
-        else:
-            gc.collect()  # lets go of the last index's file
+        served = ServedIndex(recv_handle(connection), message)
+        gc.collect()  # lets go of the last index's file
+        served.warm()
         with suppress(WosrError):  # reading the files counts against no request's limits
             _ = limits.allow_where and served.with_sources
         _limit_memory(limits.memory)

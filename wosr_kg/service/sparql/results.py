@@ -28,7 +28,7 @@ _NUMBERS = ("top", "threshold", "offset")
 _PROVENANCE = [*_iris("model", "scoring"), PROV + "generatedAtTime"]
 SIGNATURES = {
     WOSR + "Search": Signature(
-        _iris(*_LISTS, *_NUMBERS, "where", "score", "measure", "divisor"),
+        _iris(*_LISTS, *_NUMBERS, "text", "where", "score", "measure", "divisor"),
         [*_iris("result", "total"), *_PROVENANCE],
     ),
     WOSR + "Comparison": Signature(

@@ -1,58 +1,67 @@
 // The parts of the request, as chips.
 
-import { get } from "./api.js";
-import { byId, element } from "./dom.js";
-import { LISTS, ROLES, change, current, remove } from "./request.js";
+import { button, byId, counted, element, fill, toast, worded } from "./dom.js";
+import { labelOf, remember } from "./names.js";
+import { LISTS, ROLES, change, current, joined, remove, roleOf, rolesWithout, split } from "./request.js";
 
-const labels = new Map();
-export const remember = (name, label) => labels.set(name, label);
+const IMPORTANCES = [0.5, 1, 2, 3, 5];
 
-function label(part, name) {
-  const text = element("span", { class: "label", title: name }, labels.get(name) ?? name);
-  if (!labels.has(name) && part !== "type") {
-    const kind = part === "like" ? "resource" : "concept";
-    get(kind, kind === "concept" ? { concept: name, limit: 0 } : { resource: name }).then(
-      (found) => remember(name, (text.textContent = found.label ?? name)),
-      () => {}, // the search reports a bad name
-    );
-  }
-  return text;
+/** A concept is in the request once, so one that has a role keeps it. */
+export function addConcept({ iri, label }) {
+  const role = roleOf(iri);
+  remember(iri, label);
+  if (role) toast(`${label} is already in the request, as “${ROLES[role]}”.`);
+  else change({ concept: [...current().concept, iri] });
 }
 
-function roleMenu(part, name, title) {
-  const move = ({ target: { value } }) => {
-    const request = current();
-    change({ [part]: request[part].filter((each) => each !== name), [value]: [...request[value], name] });
-    [...byId("chips").querySelectorAll("select")].find((menu) => menu.name === name)?.focus();
+function roleMenu(part, entry) {
+  const { name, importance } = split(entry);
+  const move = ({ target }) => {
+    const chosen = split(target.value);
+    const roles = rolesWithout(name);
+    const place = chosen.name === part ? current()[part].indexOf(entry) : Infinity;
+    roles[chosen.name].splice(place, 0, joined(name, chosen.importance));
+    change(roles);
   };
-  const options = Object.entries(ROLES)
-    .filter(([role]) => role !== "absent" || part === role || byId("score").value === "likelihood")
-    .map(([role, text]) => element("option", { value: role, selected: role === part ? "" : null }, text));
-  const menu = element("select", { name, "aria-label": `Role of ${title}`, onchange: move }, options);
-  return element("span", { class: "menu" }, menu);
+  const option = (value, text) => element("option", { value, selected: value === joined(part, importance) ? "" : null }, text);
+  const importances = [...new Set([...IMPORTANCES, importance])].sort((a, b) => a - b);
+  const options = Object.entries(ROLES).map(([role, text]) =>
+    role === "concept"
+      ? importances.map((each) => option(joined(role, each), each === 1 ? text : `${text}, importance ×${each}`))
+      : option(role, text),
+  );
+  const properties = { "data-key": `role ${name}`, "aria-label": `Role of ${labelOf(name)}`, onchange: move };
+  return element("span", { class: "menu" }, element("select", properties, options));
 }
 
-function chip(part, name) {
-  const title = labels.get(name) ?? name;
+function chip(part, text, onRemove, isUsed, ...extras) {
   const drop = () => {
-    remove(part, name);
-    byId("typed").focus();
+    byId("typed").focus({ preventScroll: true });
+    onRemove();
   };
   return element(
     "li",
-    { class: `chip ${part}` },
+    { class: `chip ${part}${isUsed ? "" : " unused"}` },
     part !== "concept" && element("span", { class: "role" }, ROLES[part] ?? part),
-    label(part, name),
-    part in ROLES && roleMenu(part, name, title),
-    element("button", { "aria-label": `Remove ${title}`, onclick: drop }, "×"),
+    worded("span", { class: "label", title: text }, text),
+    extras,
+    button("×", drop, { "aria-label": `Remove ${text}`, "data-key": `remove ${part} ${text}` }),
   );
 }
 
-export function showChips(request) {
-  byId("chips").replaceChildren(...LISTS.flatMap((part) => request[part].map((name) => chip(part, name))));
+/** `search` is what is sent for the request; a chip that has no part in it is dimmed. */
+export function showChips(request, search) {
+  const chipFor = (part, entry) => {
+    const { name, importance } = part === "concept" ? split(entry) : { name: entry, importance: 1 };
+    const unused = search?.concept?.includes(entry) ? "" : " unused";
+    const badge = importance !== 1 && element("span", { class: `importance${unused}`, title: "Importance" }, `×${importance}`);
+    return chip(part, labelOf(name), () => remove(part, entry), !search || part in search, badge, part in ROLES && roleMenu(part, entry));
+  };
+  const chipsOf = (part) =>
+    part === "among" && request.among.length > 1
+      ? chip(part, counted(request.among.length, "resource"), () => change({ among: [] }), true)
+      : request[part].map((entry) => chipFor(part, entry));
+  fill(byId("chips"), LISTS.map(chipsOf));
 }
 
-export function removeLastChip() {
-  const part = LISTS.findLast((each) => current()[each].length);
-  if (part) remove(part, current()[part].at(-1));
-}
+export const removeLastChip = () => byId("chips").lastChild?.querySelector("button").click();

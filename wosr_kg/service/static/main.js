@@ -1,98 +1,86 @@
-// Wires the parts together: whenever the request changes, show it and search.
+// Wires the parts together: at each step, show the request and search.
 
 import { get, latestOnly, post } from "./api.js";
 import { showChips } from "./chips.js";
-import { byId, counted, element, toast } from "./dom.js";
-import { PAGE, change, current, isComplete, onChange } from "./request.js";
-import { showProblem, showResults, showWelcome } from "./results.js";
-import { asSparql, copy } from "./sharing.js";
+import { fitSlider, showControls, startControls } from "./controls.js";
+import { byId, fill } from "./dom.js";
+import { showAbout, watchFreshness } from "./freshness.js";
+import { emptiness, note, problem, unusedParts, welcome } from "./messages.js";
+import { forgetLabels, noticeText, resolveNames } from "./names.js";
+import { arrive, openKeys, savedPlace, steadily } from "./place.js";
+import { current, faultsOfLink, searchFor } from "./request.js";
+import { clearResults, forgetAnnotations, showResults } from "./results.js";
+import { readLinkedText } from "./sentence.js";
 import { startSuggesting } from "./suggest.js";
-import { markChosen, startTree } from "./tree.js";
+import { loadTree, markChosen, startTree } from "./tree.js";
 
-const HEALTH_EVERY_MS = 15_000;
-const SLIDER_PAUSE_MS = 100; // browsers refuse a flood of changes to the history
 const nextSignal = latestOnly();
-const slider = byId("threshold");
-const showThreshold = () => (byId("threshold-value").textContent = slider.valueAsNumber.toFixed(2));
+let about = null;
 
-function showFreshness(asOf, trouble) {
-  const when = new Date(asOf).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "short" });
-  byId("freshness").textContent = `${trouble ? `${trouble} · ` : ""}as of ${when}`;
-  byId("freshness").classList.toggle("degraded", Boolean(trouble));
+/** All that the page knows of the data is read again together, so that it never mixes two readings. */
+async function loadData(signal) {
+  const hadData = about !== null;
+  about = await get("api/about", {}, signal);
+  if (hadData) forgetLabels();
+  forgetAnnotations();
+  showAbout(about);
+  loadTree();
 }
 
-function watchHealth(asOf) {
-  const check = () =>
-    get("health").then(
-      (health) => showFreshness((asOf = health.as_of), health.status !== "ok" && `source ${health.source}`),
-      () => showFreshness(asOf, "service unreachable"),
-    );
-  check();
-  setInterval(() => document.hidden || check(), HEALTH_EVERY_MS);
-}
-
-function showControls(request, about) {
-  byId("score").value = request.score ?? about.score;
-  slider.max = Math.max(slider.max, Math.ceil(request.threshold ?? 0));
-  slider.value = request.threshold ?? 0;
-  showThreshold();
-  showChips(request);
-  markChosen(request.concept);
-  byId("copy-link").disabled = byId("copy-sparql").disabled = !isComplete(request);
-}
-
-async function search(about) {
+function showRequest() {
   const request = current();
-  const signal = nextSignal();
-  showControls(request, about);
-  byId("results").ariaBusy = true;
-  let hasMore = false;
-  try {
-    if (isComplete(request)) {
-      const top = Math.min(request.top, about.limits.top);
-      const answer = await post("search", { ...request, top }, signal);
-      showResults(answer, request);
-      markChosen(answer.request);
-      // Not every score ends at 1.
-      if (answer.results.length) slider.max = Math.max(1, Math.ceil(answer.results[0].score));
-      hasMore = answer.results.length === top && top < about.limits.top;
-    } else showWelcome(about.examples);
-  } catch (error) {
-    if (signal.aborted) return;
-    showProblem(error);
-  }
-  byId("more").hidden = !hasMore;
-  byId("results").ariaBusy = false;
+  const search = searchFor(request, about);
+  steadily(() => {
+    showChips(request, search);
+    showControls(request, search, about);
+  });
+  markChosen();
+  return [request, search];
 }
 
-function startControls(about) {
-  let pause;
-  slider.addEventListener("input", () => {
-    const threshold = slider.valueAsNumber;
-    showThreshold();
-    clearTimeout(pause);
-    pause = setTimeout(() => change({ threshold }, { refining: true }), SLIDER_PAUSE_MS);
+/** Gives the messages to show, and a function that draws the hits if there are any. */
+async function outcome(step, signal) {
+  const notes = [...(step.notes ?? []), ...faultsOfLink()];
+  if (!about || step.update) await loadData(signal);
+  notes.push(...(await readLinkedText(signal)), ...(await resolveNames(signal)));
+  const [request, search] = showRequest();
+  if (!search) return { messages: [notes.map(note), welcome(request, about.examples)] };
+
+  const most = about.limits.top;
+  const answer = await post("api/search", { ...search, top: Math.min(search.top + 1, most) }, signal);
+  if (answer.as_of !== about.as_of && !step.update) return outcome({ ...step, update: true }, signal);
+  const ofData = about.notices.map(noticeText);
+  notes.push(...answer.notices.map(noticeText).filter((text) => !ofData.includes(text)));
+  const messages = [notes.map(note), unusedParts(request, search, about)];
+  if (!answer.results.length) return { messages: [messages, await emptiness(search, signal)] };
+  if (!search.offset) fitSlider(answer.results[0].score);
+  return { messages, drawHits: () => showResults(answer, search, most, { open: step.place?.open, ...step }) };
+}
+
+async function show(step) {
+  const signal = nextSignal();
+  byId("results").ariaBusy = true;
+  const { messages, drawHits = clearResults } = await outcome(step, signal).catch(async (error) => {
+    if (signal.aborted) return {};
+    if (about) showRequest();
+    return { messages: await problem(error, () => show(step)) };
   });
-  byId("score").append(...about.scores.map((name) => element("option", {}, name)));
-  byId("score").addEventListener("change", ({ target }) =>
-    change({ score: target.value, measure: null, divisor: null, threshold: 0, absent: [] }),
-  );
-  byId("more").addEventListener("click", () =>
-    change({ top: Math.min(current().top + 2 * PAGE, about.limits.top) }, { refining: true }),
-  );
-  byId("copy-link").addEventListener("click", () => copy(location.href, "Link"));
-  byId("copy-sparql").addEventListener("click", () => copy(asSparql(current()), "SPARQL"));
+  if (signal.aborted) return;
+  steadily(() => {
+    fill(byId("message"), messages);
+    drawHits();
+  });
+  byId("results").ariaBusy = false;
+  arrive(step.place);
+  if (step.focus === "#status") scrollTo(0, 0);
+  if (step.focus && !byId("typed").value) document.querySelector(step.focus)?.focus();
 }
 
 startSuggesting();
-try {
-  const about = await get("about");
-  byId("about").textContent = `${counted(about.resources, "resource")} · ${counted(about.concepts, "concept")}`;
-  startControls(about);
-  watchHealth(about.as_of);
-  onChange(() => search(about));
-  search(about);
-  startTree().catch((error) => toast(error.message));
-} catch (error) {
-  showProblem(error);
-}
+startControls();
+startTree();
+watchFreshness(() => show({ update: true, open: openKeys() }));
+addEventListener("step", ({ detail }) => show(detail));
+addEventListener("popstate", () => show({ place: savedPlace() }));
+if (!savedPlace()) byId("typed").focus();
+show({ place: savedPlace() });

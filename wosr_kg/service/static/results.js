@@ -1,116 +1,101 @@
-// The hits, and what stands in their place when there are none.
+// The hits, a page at a time.
 
-import { get } from "./api.js";
-import { remember } from "./chips.js";
-import { byId, counted, element, linked, toast } from "./dom.js";
-import { LISTS, add, change, current, remove, startOver } from "./request.js";
-import { picture, strip } from "./why.js";
+import { failure, get } from "./api.js";
+import { addConcept } from "./chips.js";
+import { button, byId, counted, element, fill, linked, number, worded } from "./dom.js";
+import { remember } from "./names.js";
+import { openKeys } from "./place.js";
+import { PAGE, change, startOver } from "./request.js";
+import { FEW_PAIRS, legendOf, picture, strip } from "./why.js";
 
-let opened = null; // the resources whose pictures are shown; until someone chooses, the first hit's
+const annotations = new Map(); // by resource
+let hasChosen = false; // which hits are open; until then, the first is
 
-function conceptButton({ iri, label }) {
-  const choose = () => {
-    remember(iri, label);
-    add("concept", iri);
-  };
-  return element("button", { class: "tag", title: "Add to the request", onclick: choose }, label);
+export const forgetAnnotations = () => annotations.clear();
+
+const frequencyText = (share) => ` in ${share > 0 && share < 0.01 ? "<1" : Math.round(100 * share)}%`;
+
+function tag(concept, hit) {
+  const properties = { class: "tag", title: "Add to the request", "data-key": `tag ${concept.iri} ${hit.resource}` };
+  const frequency = element("small", { "data-frequency-of": concept.iri });
+  return button([worded("span", {}, concept.label), frequency], () => addConcept(concept), properties);
 }
 
-function annotations(hit) {
-  const tags = element("div", { class: "tags" });
-  const load = () =>
-    get("resource", { resource: hit.resource }).then(
-      (found) => tags.replaceChildren(...found.annotations.map(conceptButton)),
-      (error) => toast(error.message),
-    );
-  return element("details", { class: "annotations", ontoggle: load }, element("summary", {}, "All its concepts"), tags);
+/** Fill in an open hit's concepts and their frequencies. If they are known, that happens at once. */
+async function annotate(details, hit) {
+  const tags = details.querySelector(".tags");
+  try {
+    if (!annotations.has(hit.resource)) annotations.set(hit.resource, (await get("api/resource", { resource: hit.resource })).annotations);
+  } catch (error) {
+    return fill(tags, failure(error, () => annotate(details, hit)));
+  }
+  const concepts = annotations.get(hit.resource);
+  const shares = new Map(concepts.map(({ iri, frequency }) => [iri, frequency]));
+  fill(tags, concepts.map((concept) => tag(concept, hit)));
+  for (const slot of details.querySelectorAll("[data-frequency-of]")) {
+    const share = shares.get(slot.dataset.frequencyOf) ?? null;
+    if (share !== null) Object.assign(slot, { textContent: frequencyText(share), title: "How often it has this" });
+  }
 }
 
-function body(hit, labels, scale) {
-  const moreLikeThis = () => {
-    remember(hit.resource, hit.label ?? hit.resource);
-    opened = null;
-    startOver({ like: [hit.resource] });
-    byId("status").focus();
-    scrollTo(0, 0);
+function result(hit, legend, open) {
+  const name = hit.label ?? hit.resource;
+  const fold = (kind, summary, ...content) => {
+    const key = `${kind} ${hit.resource}`;
+    const handle = element("summary", { "data-key": key, onclick: () => (hasChosen = true) }, summary);
+    return element("details", { class: kind, open: open.includes(key) ? "" : null }, handle, content);
   };
-  const actions = [element("button", { onclick: moreLikeThis }, "More like this"), linked(hit.resource)];
-  return [picture(hit.matches, labels, scale), element("div", { class: "after" }, actions, annotations(hit))];
-}
-
-function result(hit, labels, scale) {
-  const rememberChoice = () => {
-    opened = new Set([...byId("results").querySelectorAll(".hit[open]")].map((each) => each.dataset.resource));
-    opened[details.open ? "delete" : "add"](hit.resource);
+  const details = fold("hit", [
+    element("span", { class: "rank" }, String(hit.rank)),
+    worded("span", { class: "name" }, name),
+    strip(hit, legend),
+    element("span", { class: "score" }, hit.score.toFixed(3)),
+  ]);
+  const draw = () => {
+    if (!details.open || details.children.length > 1) return;
+    const more = button("More like this", () => startOver({ like: [hit.resource] }), { "data-key": `like ${hit.resource}` });
+    const all = fold("annotations", "All its concepts", element("div", { class: "tags" }, "Loading…"));
+    details.append(picture(hit, legend, fold), element("div", { class: "after" }, more, linked(hit.resource), all));
+    annotate(details, hit);
   };
-  const draw = () => details.open && details.children.length === 1 && details.append(...body(hit, labels, scale));
-  const details = element(
-    "details",
-    { class: "hit", "data-resource": hit.resource, ontoggle: draw },
-    element(
-      "summary",
-      { onclick: rememberChoice },
-      element("span", { class: "rank" }, String(hit.rank)),
-      element("span", { class: "name" }, hit.label ?? hit.resource),
-      strip(hit.matches, labels, scale),
-      element("span", { class: "score" }, hit.score.toFixed(3)),
-    ),
-  );
-  details.open = opened ? opened.has(hit.resource) : hit.rank === 1;
+  details.addEventListener("toggle", draw);
   draw();
-  return element("li", {}, details);
+  return element("li", { "data-rank": hit.rank }, details);
 }
 
-function show(status, hits, ...message) {
-  byId("status").textContent = status;
-  byId("results").replaceChildren(...hits);
-  byId("message").replaceChildren(...message);
-}
-
-export function showResults(answer, request) {
-  const scale = answer.results.flatMap((hit) => hit.matches).reduce((most, m) => Math.max(most, m.similarity), 1);
-  const hits = answer.results.map((hit) => result(hit, answer.labels, scale));
-  const count = hits.length === request.top ? `Top ${hits.length}` : counted(hits.length, "result");
-  const advice = request.threshold ? "Nothing scores above the threshold." : "Nothing is near to this request.";
-  const notes = answer.notices.filter((notice) => notice.code === "deprecated-concept");
-  show(
-    `${count} · ${answer.scoring}, ${answer.weights} weights`,
-    hits,
-    ...notes.map((notice) => element("p", { class: "notice" }, `${notice.message}: ${notice.examples.join(", ")}`)),
-    ...(hits.length ? [] : [element("p", { class: "empty" }, advice)]),
-  );
-}
-
-export function showProblem(error) {
-  const { name, suggestions = [] } = error.problem ?? {};
-  const part = LISTS.find((each) => current()[each].includes(name));
-  const use = (other) => change({ [part]: current()[part].map((each) => (each === name ? other : each)) });
-  const choices = [
-    ...suggestions.slice(0, 10).map((other) => element("button", { class: "tag", onclick: () => use(other) }, other)),
-    element("button", { onclick: () => remove(part, name) }, "Remove it"),
+function pager({ top, offset = 0 }, hasMore, most) {
+  const turn = (id, text, to) => button(text, () => change({ offset: to }, { focus: "#status" }), { id });
+  const grow = () => change({ offset, top: Math.min(top + 2 * PAGE, most) }, { focus: `[data-rank="${offset + top + 1}"] summary` });
+  return [
+    offset > 0 && turn("previous", "‹ Previous", Math.max(0, offset - top)),
+    hasMore && top < most && button("Show more", grow, { id: "more" }),
+    hasMore && turn("next", "Next ›", offset + top),
   ];
-  const cure = part && element("div", { class: "tags" }, choices);
-  show("", [], element("div", { class: "problem", role: "alert" }, element("p", {}, error.message), cure));
 }
 
-export function showWelcome(examples) {
-  const example = (concepts) => {
-    const choose = () => {
-      for (const { iri, label } of concepts) remember(iri, label);
-      startOver({ concept: concepts.map(({ iri }) => iri) });
-    };
-    return element("button", { class: "example", onclick: choose }, concepts.map(({ label }) => element("span", {}, label)));
-  };
-  opened = null;
-  show(
-    "",
-    [],
-    element(
-      "div",
-      { class: "welcome" },
-      element("h2", {}, "Search by meaning"),
-      element("p", {}, "Add a few concepts. Near misses count too, and each result shows why it matched. Try one:"),
-      examples.map(example),
-    ),
-  );
+function status({ results, total, scoring, weights }, hasMore) {
+  const [first, last] = [results[0].rank, results.at(-1).rank];
+  const range = first > 1 ? `${number(first)}–${number(last)}` : hasMore ? `Top ${number(last)}` : counted(last, "result");
+  const whole = total !== undefined && (first > 1 || hasMore) ? ` of ${number(total)} above the threshold` : "";
+  return `${range}${whole} · ${scoring}, ${weights} weights`;
+}
+
+/** `answer` may hold one hit past the page. `open` are the keys of what to open, if the user comes back to it. */
+export function showResults(answer, search, most, { open, fresh }) {
+  const results = answer.results.slice(0, search.top);
+  const page = { ...answer, results };
+  const hasMore = (answer.total ?? Infinity) > results.at(-1).rank && answer.results.length >= Math.min(search.top + 1, most);
+  for (const [iri, label] of Object.entries(answer.labels)) remember(iri, label);
+  hasChosen = !fresh && (hasChosen || Boolean(open));
+  const first = results[0].matches.length <= FEW_PAIRS ? [`hit ${results[0].resource}`] : [];
+  const opened = open ?? (hasChosen ? openKeys() : first);
+  const legend = legendOf(page);
+  byId("status").textContent = status(page, hasMore);
+  fill(byId("results"), results.map((hit) => result(hit, legend, opened)));
+  fill(byId("pager"), pager(search, hasMore, most));
+}
+
+export function clearResults() {
+  hasChosen = false;
+  for (const id of ["status", "results", "pager"]) fill(byId(id));
 }

@@ -1,22 +1,23 @@
 // The request as SPARQL, and the clipboard.
 
+import { token } from "./api.js";
 import { byId, toast } from "./dom.js";
 
 // A name that is no IRI goes as a string, which the service resolves as it does here.
-const term = (value) => (/^(https?|urn):[^\s<>"{}|^`\\]+$/.test(value) ? `<${value}>` : JSON.stringify(value));
+const term = (value) => (/^(https?:|urn:|\w+:\/\/)[^\s<>"{}|^`\\]+$/.test(value) ? `<${value}>` : JSON.stringify(value));
 
-export function asSparql(request) {
-  const inputs = Object.entries(request)
-    .map(([name, value]) => [name, [value].flat()])
-    .filter(([, values]) => values.length)
-    .map(([name, values]) => `       wosr:${name} ${values.map(term).join(", ")} ;`);
+/** `search` is what the page sent for the hits that it shows. */
+export function asSparql(search) {
+  const inputs = Object.entries(search).map(([name, value]) => `       wosr:${name} ${[value].flat().map(term).join(", ")} ;`);
   return [
+    ...(token() ? ["# Put the service's token in the place of YOUR_TOKEN."] : []),
     "PREFIX wosr: <https://w3id.org/wosr#>",
-    "SELECT ?rank ?resource ?score WHERE {",
-    `  SERVICE <${new URL("sparql", location.href)}> {`,
+    "SELECT ?rank (COALESCE(?identifier, ?iri) AS ?resource) ?score WHERE {",
+    `  SERVICE <${new URL(token() ? "sparql?access_token=YOUR_TOKEN" : "sparql", location.href)}> {`,
     "    [] a wosr:Search ;",
     ...inputs,
-    "       wosr:result [ wosr:rank ?rank ; wosr:resource ?resource ; wosr:score ?score ] .",
+    "       wosr:result [ wosr:rank ?rank ; wosr:resource ?iri ; wosr:score ?score ] .",
+    "    OPTIONAL { ?iri wosr:identifier ?identifier }",
     "  }",
     "}",
     "ORDER BY ?rank",
