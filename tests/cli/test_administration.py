@@ -79,7 +79,7 @@ def test_check_reports_what_was_found(tmp_path):
 
 def test_check_reports_what_is_wrong_with_examples_and_cures(tmp_path):
     faults = """:Animal rdfs:subClassOf :Beast . :Beast rdfs:subClassOf :Animal .
-    :Cat wosr:authoredWeight 0.9 .
+    :Cat wosr:authoredWeight 1.9 .
     :Old owl:deprecated true ; obo:IAO_0100001 :Cat . :tom dcterms:subject :Old .
     :Flora owl:equivalentClass :Plant ."""
     sources = (

@@ -96,7 +96,7 @@ def test_a_scheme_fixes_the_scope(graph):
     text = LIFE.replace("rdfs:subClassOf", "skos:broader") + PETS
     text += ":zoo skos:hasTopConcept :Animal . :Plant skos:inScheme :garden ."
     assert weight(graph(text, scheme=":zoo"), "Cat") == 0.5
-    with pytest.raises(SourceError, match=f"schemes: {EX}garden, {EX}zoo"):
+    with pytest.raises(SourceError, match=r"--scheme :farm matches nothing.*nearest: :garden, :zoo"):
         graph(text, scheme=":farm").lub("Cat", "Dog")
 
 
@@ -133,7 +133,7 @@ def test_authored_weights_are_the_default_and_are_checked(graph):
     assert [weight(life, name) for name in ("Animal", "Cat", "Dog", "Oak")] == [0.8, 0.1, 0.4, 0.25]
     assert lub_both(life, "Cat", "Dog").similarity == pytest.approx(2 * math.log(0.8) / math.log(0.04))
     assert life.search("Cat").weights == "authored"
-    for value in ("0.6", "0", "-1", "1.5", '"heavy"', "0.1, 0.2", '"NaN"'):
+    for value in ("0", "-1", "1.5", '"heavy"', "0.1, 0.2", '"NaN"'):
         text = LIFE + PETS + f":Cat wosr:authoredWeight {value} ."
         with pytest.raises(SourceError, match=f"authored weight of {EX}Cat"):
             graph(text).search("Dog")

@@ -52,6 +52,7 @@ class Pairs:
     concept: Ids
     frequency: Frequencies | None = None
     by_type: bool = False  # only the most specific concepts of a resource count
+    by_iri: bool = False  # the concepts are IRIs, where a table's may also be CURIEs and labels
 
     @classmethod
     def of(cls, rows: Iterable[Row], *, by_type: bool = False) -> "Pairs":
@@ -61,19 +62,38 @@ class Pairs:
             resources.extend([row[0] for row in chunk])
             concepts.extend([row[1] for row in chunk])
         names = list(resources.numbers), list(concepts.numbers)
-        return cls(*names, resources.array(), concepts.array(), by_type=by_type)
+        return cls(*names, resources.array(), concepts.array(), by_type=by_type, by_iri=True)
 
     def where(self, keep: Mask) -> "Pairs":
         """Some of the pairs, with only the names that they use."""
         resources, resource = np.unique(self.resource[keep], return_inverse=True)
         concepts, concept = np.unique(self.concept[keep], return_inverse=True)
-        return Pairs(
-            [self.resources[number] for number in resources.tolist()],
-            [self.concepts[number] for number in concepts.tolist()],
-            resource.astype(np.int32),
-            concept.astype(np.int32),
-            by_type=self.by_type,
+        return replace(
+            self,
+            resources=[self.resources[number] for number in resources.tolist()],
+            concepts=[self.concepts[number] for number in concepts.tolist()],
+            resource=resource.astype(np.int32),
+            concept=concept.astype(np.int32),
+            frequency=None if self.frequency is None else self.frequency[keep],
         )
+
+    @property
+    def absent(self) -> Mask:
+        """Which pairs are statements of absence, and so no annotations: those with a frequency of 0."""
+        return np.zeros(len(self.concept), np.bool_) if self.frequency is None else self.frequency == 0
+
+    def present(self) -> "Pairs":
+        """Without the statements of absence."""
+        return self.where(~absent) if (absent := self.absent).any() else self
+
+    def pooled(self) -> "Pairs":
+        """Without the statements of absence that another row contradicts: triples cannot hold both."""
+        if not (absent := self.absent).any():
+            return self
+        keys = self.resource.astype(np.int64) << 32 | self.concept
+        keep = ~(absent & np.isin(keys, keys[~absent]))
+        frequency = None if self.frequency is None else self.frequency[keep]
+        return replace(self, resource=self.resource[keep], concept=self.concept[keep], frequency=frequency)
 
     def with_frequencies(self, noted: "Pairs", shares: Frequencies) -> "Pairs":
         """Give each pair that is also in `noted` its share there, the greatest if there are several."""
@@ -90,9 +110,9 @@ class Pairs:
         found = order[np.searchsorted(keys[order], wanted).clip(max=len(order) - 1)]
         return replace(self, frequency=np.where(keys[found] == wanted, shares[found], np.float32("nan")))
 
-    def counts(self) -> list[int]:
-        """How many pairs each of `concepts` is in."""
-        counts: list[int] = np.bincount(self.concept, minlength=len(self.concepts)).tolist()
+    def counts(self, among: Mask) -> list[int]:
+        """How many of some pairs each of `concepts` is in."""
+        counts: list[int] = np.bincount(self.concept[among], minlength=len(self.concepts)).tolist()
         return counts
 
 
@@ -100,6 +120,7 @@ def collect(parts: Iterable[tuple[Pairs, Ids]], hierarchy: Hierarchy) -> tuple[l
     """The sorted IRIs of the annotated resources, and their vectors.
 
     Each part comes with the concept that each of its `concepts` stands for, or -1 to leave it out.
+    Statements of absence are left out too.
     """
     names: list[str] = []
     resources, concepts = [np.empty(0, np.int32)], [np.empty(0, np.int32)]
@@ -108,7 +129,7 @@ def collect(parts: Iterable[tuple[Pairs, Ids]], hierarchy: Hierarchy) -> tuple[l
     weighted = any(pairs.frequency is not None for pairs, _ in parts)
     for pairs, meaning in parts:
         concept = meaning[pairs.concept]
-        keep = concept >= 0
+        keep = (concept >= 0) & ~pairs.absent
         if pairs.by_type:
             from wosr_kg.scoring.kernels.walks import most_specific
 

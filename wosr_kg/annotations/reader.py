@@ -1,26 +1,35 @@
-"""The annotations of every source: all of them, or those that a live search asks for."""
+"""The annotations of all the sources."""
 
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from dataclasses import replace
-from functools import cached_property
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from functools import cache, cached_property, partial
 from itertools import chain, islice
 
 import numpy as np
 
-from wosr_kg import progress
-from wosr_kg.annotations.pairs import Column, Pairs, chunked
-from wosr_kg.annotations.table import parse_frequency
+from wosr_kg.annotations.annotation_source import AnnotationSource
+from wosr_kg.annotations.pairs import Pairs
+from wosr_kg.annotations.path_following import must_be_followed
+from wosr_kg.annotations.paths import (
+    DEFAULT_VIA,
+    AnnotationPath,
+    along,
+    alternatives,
+    annotation_paths,
+    by_ending,
+)
+from wosr_kg.annotations.table import Table
+from wosr_kg.annotations.triples import TripleAnnotations, stated_frequencies
+from wosr_kg.concepts.property_names import is_bare_name, unmatched
 from wosr_kg.concepts.rules import Meaning
-from wosr_kg.errors import SourceError
-from wosr_kg.iris import is_blank, is_nameless
+from wosr_kg.errors import SourceError, UsageError
+from wosr_kg.iris import is_blank
 from wosr_kg.names.lexicon import Lexicon
 from wosr_kg.records import Notice
-from wosr_kg.scoring.arrays import Ids, Mask
+from wosr_kg.scoring.arrays import Ids
 from wosr_kg.store import sparql
-from wosr_kg.store.dataset import Dataset, select_for
-from wosr_kg.store.prefixes import DEFAULT_VIA, AnnotationPath, Prefixes
-from wosr_kg.store.protocol import Row
+from wosr_kg.store.dataset import Dataset, finds, select_for
+from wosr_kg.store.prefixes import Prefixes
 from wosr_kg.store.sparql import Query, query
 from wosr_kg.vocabulary import META_NAMESPACES, OWL, SKOS
 
@@ -29,54 +38,82 @@ AMBIGUOUS = Meaning("")
 
 
 class Annotations:
-    def __init__(self, dataset: Dataset) -> None:
-        self._dataset = dataset
-        self._tables = [table.pairs for table in dataset.files.tables]
-        self.paths = dataset.files.prefixes.annotation_paths(dataset.settings.via)
+    def __init__(self, dataset: Dataset, tables: Sequence[Table], prefixes: Prefixes) -> None:
+        self._dataset, self._prefixes, self._memo = dataset, prefixes, dataset.memo
+        self.tables = tables
+
+    @cached_property
+    def all_paths(self) -> list[AnnotationPath]:
+        via = self._dataset.settings.via
+        for text in via:
+            if is_bare_name(text) and text not in self._prefixes.named:
+                raise unmatched(self._dataset, self._prefixes, "--via", text)
+        return annotation_paths(via, self._prefixes)
+
+    @cached_property
+    def triples(self) -> list[TripleAnnotations]:
+        dataset, frequencies = self._dataset, cache(partial(stated_frequencies, self._dataset))
+        paths = [path for group in self.all_paths for path in group.paths]
+        followed = {path for path in paths if must_be_followed(dataset, path)}
+        return [
+            TripleAnnotations(dataset, group, frequencies, is_followed)
+            for is_followed, own in ((False, set(paths) - followed), (True, followed))
+            for group in by_ending(own)
+        ]
+
+    @property
+    def sources(self) -> list[AnnotationSource]:
+        return [*self.triples, *self.tables]
+
+    @cached_property
+    def paths(self) -> list[AnnotationPath]:
+        """Those that a store follows itself. The annotations along the others are `in_memory`."""
+        self.refuse_unmatched_settings()
+        return [triples.path for triples in self.triples if not triples.is_followed]
+
+    @cached_property
+    def in_memory(self) -> list[Pairs]:
+        """The annotations that no store can be asked for: of tables, and of paths followed in Python."""
+        followed = (triples for triples in self.triples if triples.is_followed)
+        sources: list[AnnotationSource] = [*self.tables, *followed]
+        return [source.pairs.present() for source in sources]
 
     def queries(self, name: str = "annotations") -> list[Query]:
-        return [_along(name, path) for path in self.paths]
+        return [along(name, path) for path in self.paths]
+
+    def checksum_queries(self) -> dict[str, Query]:
+        """Queries whose rows change whenever the annotations in triples do."""
+        asked = [query("frequencies")]
+        for triples in self.triples:
+            steps = sorted({iri for path in triples.path.paths for iri in path.properties})
+            if triples.is_followed:
+                asked += [query("path-step").bind({"wosr:annotatedWith": sparql.iri(iri)}) for iri in steps]
+            else:
+                asked.append(along("annotations", triples.path))
+        return {f"annotations {place}": each for place, each in enumerate(asked)}
 
     def in_triples(self) -> tuple[list[Pairs], list[Notice]]:
         """Every annotation that is not in a table. Those of blank nodes are only counted."""
-        parts, nameless = [], []
-        with progress.step("Reading annotations") as advance:
-            for path in self.paths:
-                rows = _marked(self._dataset.select(_along("annotations", path)), advance)
-                pairs = Pairs.of(rows, by_type=path.by_type)
-                blank = _chosen(pairs.resources, set(filter(is_nameless, pairs.resources)))[pairs.resource]
-                nameless += [pairs.concepts[concept] for concept in pairs.concept[blank].tolist()]
-                parts.append(replace(pairs, resource=pairs.resource[~blank], concept=pairs.concept[~blank]))
-        nameless = [concept for concept in nameless if not concept.startswith(META_NAMESPACES)]
-        message = "annotations of resources with no valid IRI were left out; their concepts"
-        return parts, Notice.about("blank-resource", message, nameless, len(nameless))
-
-    def with_frequencies(self, parts: Sequence[Pairs]) -> Sequence[Pairs]:
-        """The annotations in triples, with the frequencies that other triples give them."""
-        stated = Column()
-
-        def rows() -> Iterator[Row]:
-            for chunk in chunked(self._dataset.select(query("frequencies"))):
-                stated.extend([row[2] for row in chunk])
-                yield from chunk
-
-        noted = Pairs.of(rows())
-        try:
-            shares = np.array(list(map(parse_frequency, stated.numbers)), np.float32)[stated.array()]
-        except ValueError as error:
-            raise SourceError(f"in wosr:frequency, {error}") from error
-        return [pairs.with_frequencies(noted, shares) for pairs in parts] if len(shares) else parts
+        return [each.pairs for each in self.triples], [
+            notice for each in self.triples for notice in each.notices
+        ]
 
     def notices(self, parts: Iterable[tuple[Pairs, Mapping[str, Meaning]]]) -> list[Notice]:
         """What an ontology says its own subject is, is no faulty annotation."""
-        kinds = sparql.column([OWL + "Ontology", SKOS + "ConceptScheme"])
-        headers = {row[0] for row in self._dataset.select(query("declarations").bind(kind=kinds))}
+
+        def read_headers() -> set[str]:
+            kinds = sparql.column([OWL + "Ontology", SKOS + "ConceptScheme"])
+            return {row[0] for row in self._dataset.select(query("declarations").bind(kind=kinds))}
 
         def without_headers(pairs: Pairs) -> Pairs:
+            headers = self._memo.get("headers", self._dataset.triples_version, read_headers)
             if headers.isdisjoint(pairs.resources):
                 return pairs
-            return pairs.where(~_chosen(pairs.resources, headers)[pairs.resource])
+            return pairs.where(np.array([iri not in headers for iri in pairs.resources])[pairs.resource])
 
+        parts = list(parts)
+        if not annotation_notices(parts):  # as is usual, and then the store need not be asked
+            return []
         return annotation_notices((without_headers(pairs), meanings) for pairs, meanings in parts)
 
     def are_few(self) -> bool:
@@ -88,55 +125,84 @@ class Annotations:
 
     def any_by(self, via: str) -> bool:
         """Whether the triples hold an annotation along one path."""
-        paths = self._dataset.files.prefixes.annotation_paths([via])
-        asked = (_along("annotations-up-to", path) for path in paths)
-        return any(row[0] != "0" for each in asked for row in self._dataset.select(each))
+        dataset = self._dataset
+        return any(
+            len(TripleAnnotations(dataset, path, partial(stated_frequencies, dataset), True).pairs.concept)
+            if must_be_followed(dataset, path.paths[0])
+            else finds(dataset.select, along("annotations", path))
+            for each in alternatives(via, self._prefixes)
+            for path in by_ending([each])
+        )
+
+    def refuse_unmatched_settings(self) -> None:
+        """A mistyped `--via` would leave annotations out without a word. It is checked until it passes."""
+
+        def check() -> None:
+            if self._dataset.settings.rows and not self.tables:
+                raise UsageError("--rows chooses rows of an annotation file, and no source is one")
+            for text in self._dataset.settings.via if self.all_paths else ():
+                if not self.any_by(text):
+                    raise unmatched(self._dataset, self._prefixes, "--via", text)
+
+        self._memo.get("via", (), check)
 
     def vectors(self, resources: Collection[str]) -> tuple[list[Pairs], list[Pairs]]:
         """All the annotations of some resources: those in triples, and those in tables."""
         in_triples = []
         for path in self.paths:
-            rows = select_for(self._dataset.select, _along("annotations-of", path), "resource", resources)
+            rows = select_for(self._dataset.select, along("annotations-of", path), "resource", resources)
             in_triples.append(Pairs.of(rows, by_type=path.by_type))
-        in_tables = []
-        for pairs, numbers in zip(self._tables, self._table_resources, strict=True):
-            wanted = np.zeros(len(pairs.resources), np.bool_)
-            wanted[[numbers[iri] for iri in resources if iri in numbers]] = True
-            in_tables.append(pairs.where(wanted[pairs.resource]))
-        return in_triples, in_tables
-
-    @cached_property
-    def _table_resources(self) -> list[Mapping[str, int]]:
-        return [{iri: number for number, iri in enumerate(pairs.resources)} for pairs in self._tables]
+        wanted = set(resources)
+        return in_triples, [
+            table.pairs.where(
+                np.array([iri in wanted for iri in table.pairs.resources], bool)[table.pairs.resource]
+            )
+            for table in self.tables
+        ]
 
     def none_found(self, meanings: Collection[str], notices: Iterable[Notice]) -> SourceError:
         """Why there is nothing to rank, with the properties that do point at concepts."""
-        dataset = self._dataset
         counts: Counter[str] = Counter()
-        sample = islice(sorted(meanings), 0, None, len(meanings) // 2000 + 1)
-        concepts = [iri for iri in sample if not iri.startswith(META_NAMESPACES)]
-        for link, count in select_for(dataset.select, query("pointing-at"), "concept", concepts):
+        for link, count in select_for(
+            self._dataset.select, query("pointing-at"), "concept", sample_of(meanings)
+        ):
             if not link.startswith(META_NAMESPACES) or link.endswith("-ns#type"):
-                counts[dataset.files.prefixes.shorten(link)] += int(count)
-        looked_for = ", ".join(dataset.settings.via or [via for via in DEFAULT_VIA if "//" not in via])
+                counts[self._prefixes.shorten(link)] += int(count)
+        looked_for = ", ".join(self._dataset.settings.via or [via for via in DEFAULT_VIA if "//" not in via])
         causes = [f"no resource is annotated with a concept; looked for {looked_for}", *map(str, notices)]
         if counts:
             candidates = ", ".join(link for link, _ in counts.most_common(5))
             causes.append(f"these properties point at concepts, so try one with --via: {candidates}")
-        elif not self._tables:
+        elif not self.tables:
             causes.append("add a table with the columns resource and concept as a source")
         return SourceError("; ".join(causes))
 
 
-def cell_meanings(cells: Iterable[str], lexicon: Lexicon, prefixes: Prefixes) -> dict[str, Meaning]:
-    """What the texts in a table's concept column stand for. Those that name nothing are left out."""
+def sample_of(concepts: Collection[str]) -> list[str]:
+    """About 2,000 of some concepts, evenly spread."""
+    sample = islice(sorted(concepts), 0, None, len(concepts) // 2000 + 1)
+    return [iri for iri in sample if not iri.startswith(META_NAMESPACES)]
+
+
+def cell_meanings(
+    cells: Iterable[str],
+    lexicon: Lexicon | Callable[[], Lexicon],
+    prefixes: Prefixes,
+    known: Mapping[str, Meaning] | None = None,
+) -> dict[str, Meaning]:
+    """What the texts in a table's concept column stand for. Those that name nothing are left out.
+
+    A cell that spells one of the `known` IRIs needs no lexicon, so that can be given as a way to make it.
+    """
     meanings = {}
     for cell in cells:
+        if known and (spelt := known.get(prefixes.expand(cell) or "")):
+            meanings[cell] = spelt
+            continue
+        lexicon = lexicon if isinstance(lexicon, Lexicon) else lexicon()
         if found := lexicon.matches(cell, prefixes):
-            concept = lexicon.member_concept.data[found[0]]
-            meaning = Meaning(
-                lexicon.iris[concept] if concept >= 0 else "", bool(lexicon.member_retired.data[found[0]])
-            )
+            concept, retired = lexicon.member_concept.data[found[0]], lexicon.member_retired.data[found[0]]
+            meaning = Meaning(lexicon.iris[concept] if concept >= 0 else "", bool(retired))
             meanings[cell] = meaning if len(found) == 1 else AMBIGUOUS
     return meanings
 
@@ -156,11 +222,17 @@ def annotation_notices(parts: Iterable[tuple[Pairs, Mapping[str, Meaning]]]) -> 
         "ambiguous-annotation": "annotations that name several concepts were left out",
         "obsolete-annotation": "deprecated annotations with no single replacement were left out",
         "deprecated-annotation": "deprecated annotations were moved to their replacement",
+        "absent-annotation": "statements of absence (NOT, or a frequency of 0) were left out",
     }
     cases: dict[str, Counter[str]] = {code: Counter() for code in messages}
     for pairs, meanings in parts:
-        for text, count in zip(pairs.concepts, pairs.counts(), strict=True):
+        absent = pairs.absent
+        for text, count, denied in zip(
+            pairs.concepts, pairs.counts(~absent), pairs.counts(absent), strict=True
+        ):
             meaning = meanings.get(text)
+            if denied:
+                cases["absent-annotation"][meaning.concept or text if meaning else text] += denied
             if not count or (meaning and meaning.concept and not meaning.retired):
                 continue
             if meaning is None:
@@ -172,22 +244,3 @@ def annotation_notices(parts: Iterable[tuple[Pairs, Mapping[str, Meaning]]]) -> 
                 cases["ambiguous-annotation"][text] += count
     notices = (Notice.about(code, messages[code], found, found.total()) for code, found in cases.items())
     return list(chain.from_iterable(notices))
-
-
-def _along(name: str, path: AnnotationPath) -> Query:
-    return query(name).bind({"wosr:annotatedWith": path.term})
-
-
-def _chosen(texts: Sequence[str], wanted: Collection[str]) -> Mask:
-    return np.fromiter(map(wanted.__contains__, texts), np.bool_, len(texts))
-
-
-def _marked(rows: Iterator[Row], advance: progress.Advance) -> Iterator[Row]:
-    """Rows of annotations.rq, with quotes around text so that it cannot pass for an IRI."""
-    for chunk in chunked(rows):
-        yield from (_quoted(*row) if row[2] else row for row in chunk)
-        advance(len(chunk))
-
-
-def _quoted(resource: str, concept: str, text: str) -> Row:
-    return (resource, f"'{concept}'") if text == "'" else (f"'{resource}'", concept)

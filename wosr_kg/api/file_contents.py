@@ -6,18 +6,18 @@ from collections.abc import Collection, Container, Iterable, Iterator, Mapping, 
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import chain, islice
 from pathlib import Path
 
 import numpy as np
-from pyoxigraph import NamedNode, Triple
+from pyoxigraph import Triple
 
 from wosr_kg.annotations.reader import annotation_notices
 from wosr_kg.annotations.table import Table, read_annotations
 from wosr_kg.concepts.rules import Meaning
+from wosr_kg.concepts.weights_file import to_load
 from wosr_kg.errors import SourceError, UsageError
 from wosr_kg.files.documents import Document, open_document, prefixes_of
-from wosr_kg.files.table_rows import is_table
+from wosr_kg.files.formats import holds_annotations
 from wosr_kg.records import Notice
 from wosr_kg.settings import Settings
 from wosr_kg.sources.knowledge_base import KnowledgeBase
@@ -28,7 +28,7 @@ from wosr_kg.store.dataset import Dataset
 from wosr_kg.store.prefixes import Prefixes
 from wosr_kg.store.protocol import Store
 from wosr_kg.store.turtle import triples_in
-from wosr_kg.vocabulary import RDF, WEIGHTS_GRAPH, WOSR
+from wosr_kg.vocabulary import WEIGHTS_GRAPH
 
 
 @dataclass(frozen=True)
@@ -53,11 +53,12 @@ class FilesToLoad:
         for source in sources:
             refuse_mistyped_url(source)
         sources = [Path(source) if isinstance(source, str) else source for source in sources]
-        self._tables = [source for source in sources if isinstance(source, Path) and is_table(source)]
-        self._documents = [source for source in sources if source not in self._tables]
+        self._tables = [source for source in sources if holds_annotations(source, settings)]
+        self._documents = [source for source in sources if not any(source is table for table in self._tables)]
         self.paths = [source.resolve() for source in self._documents if isinstance(source, Path)]
-        self._opened = list(map(open_document, self._documents))
-        own = [each.graph for each in self._opened] + [Prefixes({}).graph(path.name) for path in self._tables]
+        self._opened = [open_document(source, settings) for source in self._documents]
+        names = (table.name if isinstance(table, Path) else type(table).__name__ for table in self._tables)
+        own = [each.graph for each in self._opened] + list(map(Prefixes({}).graph, names))
         self.graphs = [into] if into else own
 
     def contents(self) -> list[FileContent]:
@@ -66,7 +67,7 @@ class FilesToLoad:
             return contents
         prefixes = Prefixes(self._settings.prefix, prefixes_of(self._opened))
         remaining = self._remaining({self._into or content.graph for content in contents})
-        tables = (read_annotations(path, prefixes, self._settings) for path in self._tables)
+        tables = (read_annotations(source, prefixes, self._settings) for source in self._tables)
         return contents + [self._table_content(table, prefixes, remaining) for table in tables]
 
     def _table_content(self, table: Table, prefixes: Prefixes, remaining: Sources | None) -> FileContent:
@@ -77,7 +78,7 @@ class FilesToLoad:
         hashes = (hashlib.sha256(array.data).hexdigest() for array in arrays)
         digest = digest_of([*pairs.resources, *terms, repr(table.labels), *hashes])
         notices = [*table.notices, *(annotation_notices([(pairs, meanings)]) if meanings else ())]
-        name = table.path.name
+        name = table.name
         return FileContent(name, prefixes.graph(name), digest, _table_triples(table, terms), notices)
 
     def _meanings(
@@ -95,7 +96,7 @@ class FilesToLoad:
             for cell in table.pairs.concepts:
                 if not prefixes.surely(cell):
                     raise SourceError(
-                        f"{table.path} names the concept {cell!r} by a label or an unknown prefix; "
+                        f"{table.name} names the concept {cell!r} by a label or an unknown prefix; "
                         "load the ontology first, or in the same command"
                     ) from error
             return {}, ()
@@ -126,23 +127,14 @@ def _concept_term(cell: str, meaning: Meaning | None, members: Container[str], p
 
 
 def _document_content(document: Document) -> FileContent:
-    """A weights module declares classes only for the sake of OWL tools: see forget-scaffolding.ru."""
-    quads = document.quads()
-    start = list(islice(quads, 100))
-    scaffolding = any(quad.predicate.value == WOSR + "standsAlone" for quad in start)
-    kind, weighting = NamedNode(RDF + "type"), NamedNode(WOSR + "Weighting")
-
-    triples = (
-        quad.triple
-        for quad in chain(start, quads)
-        if not scaffolding or quad.predicate != kind or quad.object == weighting
-    )
-    return FileContent(document.name, document.graph, document.digest(), triples)
+    without_weights = to_load(document)
+    triples = (quad.triple for quad in (document.quads() if without_weights is None else without_weights))
+    return FileContent(document.name, document.graph, document.digest(), triples, document.notices)
 
 
 def _table_triples(table: Table, concepts: Sequence[str]) -> Iterator[Triple]:
     def statements() -> Iterator[str]:
-        pairs = table.pairs
+        pairs = table.pairs.pooled()
         resources = list(map(sparql.iri, pairs.resources))
         for link, texts in (("rdfs:label", table.labels), ("wosr:identifier", table.written)):
             yield from (f"{sparql.iri(iri)} {link} {sparql.string(text)} .\n" for iri, text in texts.items())

@@ -14,9 +14,10 @@ from wosr_kg.names.lookup import Lookup
 from wosr_kg.records import Answer, Lub, Request, Results
 from wosr_kg.scoring.scores import Scoring, scoring
 from wosr_kg.search.index.snapshot import Snapshot
-from wosr_kg.search.live.live_search import CurrentWeights, LiveSearch
+from wosr_kg.search.live.live_search import LiveSearch
 from wosr_kg.sources.knowledge_base import KnowledgeBase
 from wosr_kg.sources.sources import Sources
+from wosr_kg.sources.stale_weights import CurrentWeights, with_fresh_weights
 from wosr_kg.store.dataset import Dataset
 
 T = TypeVar("T")
@@ -37,6 +38,7 @@ class Graph(Searchable):
     def __exit__(self, *error: object) -> None:
         """A store is open only during a call, so there is only memory to let go of."""
         self._known = self._indexed = self._named = None
+        self.sources.memo.clear()
 
     def __repr__(self) -> str:
         return f"<Graph of {', '.join(self.sources.names) or 'objects in memory'}>"
@@ -100,9 +102,10 @@ class Graph(Searchable):
         return write_answers(self.sources, answers, graph, explain=explain)
 
     def _live(self, question: Callable[[LiveSearch], T]) -> T:
-        def ask(dataset: Dataset) -> tuple[CurrentWeights, T]:
-            live = LiveSearch(dataset, self._known)
-            return live.known, question(live)
+        def ask(knowledge: KnowledgeBase) -> tuple[CurrentWeights, T]:
+            return with_fresh_weights(
+                knowledge, self._known, lambda now: question(LiveSearch(knowledge, now))
+            )
 
-        self._known, answer = self.sources.read(ask)
+        self._known, answer = self.sources.ask(ask, is_short=True)
         return answer

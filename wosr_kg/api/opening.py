@@ -6,20 +6,21 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from wosr_kg.annotations.paths import annotation_paths
 from wosr_kg.api.index import Index
 from wosr_kg.arguments import checking_keywords
-from wosr_kg.concepts.statements import WeightOptions
+from wosr_kg.concepts.weight_options import WeightOptions
 from wosr_kg.errors import UsageError
 from wosr_kg.files.row_filter import canonical_rows
 from wosr_kg.names.embedding import EmbeddingModel
 from wosr_kg.search.index import file
+from wosr_kg.search.index.earlier_rules import under_current_rules
 from wosr_kg.settings import Settings
 from wosr_kg.store.prefixes import Prefixes
 from wosr_kg.vocabulary import DEFAULT_BASE
 
 if TYPE_CHECKING:
     from wosr_kg.api.graph import Graph
-    from wosr_kg.api.loading import LoadedGraph
 
 Texts = str | Sequence[str] | None
 
@@ -93,42 +94,20 @@ def open(
         from wosr_kg.sources.sources import Sources
 
         return Graph(Sources(sources, settings))
-    index = Index(file.load(saved), settings, [saved])
+    index = Index(under_current_rules(file.load(saved)), settings, [saved])
     _refuse_conflicts(index, saved)
     return index
 
 
-def load(
-    store: str | PathLike[str], *files: object, into: str | None = None, replace: bool = False, **options: Any
-) -> "list[LoadedGraph]":
-    """Put files and tables into a store: each in its own graph, or all `into` one."""
-    from wosr_kg.api import loading
-
-    return loading.load(_location(store), files, Settings.of(**options), into, replace)
-
-
-def drop(store: str | PathLike[str], graph: str, **options: Any) -> str:
-    """Remove a graph that wosr wrote, named by its IRI, by its file, or as "weights". Gives its IRI."""
-    from wosr_kg.sources.sources import open_store
-
-    settings = Settings.of(**options)
-    iri = Prefixes(settings.prefix).graph(graph)
-    open_store(_location(store), settings).drop(iri)
-    return iri
-
-
-def _location(store: str | PathLike[str]) -> str | Path:
-    return store if isinstance(store, str) else Path(store)
-
-
 def _refuse_conflicts(index: Index, path: Path) -> None:
     """An index cannot be read in another way than it was made."""
-    settings, prefixes, about = index.settings, index.prefixes, index.snapshot.about
+    settings, about = index.settings, index.snapshot.about
+    prefixes = Prefixes(index.prefixes.given, index.prefixes.found, about.get("named"))
     roots = sorted({index.concepts[root] for root in index.numbers.concepts(settings.root)})
     asked: dict[str, Any] = vars(WeightOptions.of(settings, prefixes)) | {
         "root": roots,
         "graph": sorted(set(map(prefixes.graph, settings.graph))),
-        "via": [found.term for found in prefixes.annotation_paths(settings.via)] if settings.via else [],
+        "via": [found.term for found in annotation_paths(settings.via, prefixes)] if settings.via else [],
         "language": settings.language,
         "rows": canonical_rows(settings.rows),
         "base": "" if settings.base == DEFAULT_BASE else settings.base,

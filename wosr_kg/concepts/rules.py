@@ -4,23 +4,24 @@ docs/method.md states each rule. They are applied here and nowhere else.
 """
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import chain
 from typing import NamedTuple
 
 from wosr_kg.concepts import statements as said
-from wosr_kg.concepts.statements import Statements, WeightOptions
-from wosr_kg.errors import SourceError
+from wosr_kg.concepts.statements import Pair, Statements
+from wosr_kg.concepts.weight_options import WeightOptions
 from wosr_kg.iris import is_iri
 from wosr_kg.reachability import closure, ends, grouped
 from wosr_kg.records import Notice
 from wosr_kg.scoring import hierarchy as shape
 from wosr_kg.scoring.hierarchy import Hierarchy
 from wosr_kg.store.prefixes import Prefixes
-from wosr_kg.vocabulary import META_NAMESPACES, OWL, RDFS, SKOS, TOP
+from wosr_kg.vocabulary import META_NAMESPACES, OWL, RDFS, TOP, XSD
 
 _ALSO_TOP = RDFS + "Resource"
-Edges = list[tuple[str, str]]  # from child to parent
+Edges = list[Pair]  # from child to parent
 
 
 class Meaning(NamedTuple):
@@ -30,62 +31,117 @@ class Meaning(NamedTuple):
     retired: bool = False
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Concepts:
     iris: Sequence[str]  # sorted; a concept's number is its place here
     hierarchy: Hierarchy
     meanings: Mapping[str, Meaning]  # of every IRI that can name a concept
-    authored: Mapping[int, Sequence[str]]  # weights, as their author wrote them
-    cycles: Sequence[Sequence[str]]  # those that no owl:equivalentClass accounts for
-    properties: Sequence[str]  # that the hierarchy was read from
-    notices: Sequence[Notice]
+    authored: Mapping[int, Sequence[str]] = field(default_factory=dict)  # weights, as they were written
+    cycles: Sequence[Sequence[str]] = ()  # those that no owl:equivalentClass accounts for
+    properties: Sequence[str] = ()  # the links that the hierarchy was read from, the commonest first
+    notices: Sequence[Notice] = ()
+    is_thesaurus: bool = False  # its concepts are individuals, not classes
 
     @cached_property
     def numbers(self) -> dict[str, int]:
         return {iri: number for number, iri in enumerate(self.iris)}
 
-    def members_below(self, roots: Iterable[int]) -> set[str]:
-        """The IRIs of the concepts at or below `roots`, and their aliases."""
-        edges = zip(self.hierarchy.edge_parent.tolist(), self.hierarchy.edge_child.tolist(), strict=True)
-        below = closure(grouped(edges), roots)
-        return {iri for iri, meaning in self.meanings.items() if self.numbers.get(meaning.concept) in below}
+
+class StatedHierarchy:
+    """The concepts and edges as the sources state them, before a scope is chosen and cycles are merged."""
+
+    def __init__(self, statements: Statements, options: WeightOptions, prefixes: Prefixes) -> None:
+        self._statements, self._prefixes = statements, prefixes
+        self._chosen, self._notices = _hierarchy_properties(statements, options)
+        self._named, is_a = _concepts_and_edges(statements, self._chosen)
+        self._part_of: Edges = []
+        for link in options.part_of:
+            restricted = statements.defined.get(link, ())
+            self._part_of += [*restricted, *statements[link]]
+            if list(self._chosen) != [said.BROADER]:
+                self._named.update(filter(_can_be_concept, chain.from_iterable(restricted)))
+        self._named -= _datatypes(statements)
+
+        flags = statements[said.DEPRECATED]
+        self._deprecated = {iri for iri, flag in flags if iri and flag.strip().lower() in ("true", "1")}
+        self._deprecated |= statements.of_type([OWL + "DeprecatedClass"])
+        self._is_a = _bridged(is_a, self._deprecated)
+        self.members = self._named - self._deprecated
+        if options.scheme:
+            self.members &= _in_schemes(statements, options.scheme, self._is_a)
+
+        stated = {child for child, _ in is_a}.union(*statements.instances.values())
+        broken = (iri for iri in stated - self._named if iri and not is_iri(iri))
+        self._notices += Notice.about("invalid-iri", "classes whose IRI is not valid were left out", broken)
+
+    def concepts(self, scope: Collection[str] | None = None, *, with_parts: bool = True) -> Concepts:
+        """`scope` holds the IRIs that may be concepts, where roots have narrowed them."""
+        statements, members = (
+            self._statements,
+            self.members if scope is None else self.members.intersection(scope),
+        )
+        edges = self._is_a
+        if with_parts and self._part_of:
+            edges = _bridged(edges + self._part_of, self._deprecated)
+        iris, hierarchy, concept_of = _condensed(sorted(members | {TOP}), edges)
+        meanings = {iri: Meaning(iris[concept]) for iri, concept in concept_of.items()}
+        meanings[_ALSO_TOP] = meanings[TOP]
+        meanings |= self._retirements(meanings)
+        weights = statements[said.AUTHORED_WEIGHT]
+        authored = grouped((concept_of[iri], text) for iri, text in weights if iri in concept_of)
+        return Concepts(
+            iris,
+            hierarchy,
+            meanings,
+            authored={concept: sorted(set(texts)) for concept, texts in authored.items()},
+            cycles=_cycles(statements, concept_of) if len(iris) < len(concept_of) else [],
+            properties=self._properties_used(members),
+            notices=self._notices,
+            is_thesaurus=list(self._chosen) == [said.BROADER],
+        )
+
+    def at_or_below(self, roots: Collection[str]) -> Collection[str]:
+        """By is-a edges alone: what is only part of something below a root is outside its scope."""
+        if TOP in roots:
+            return self.members
+        edges = (edge for edge in self._is_a if edge[0] in self.members)
+        return closure(grouped((parent, child) for child, parent in edges), roots)
+
+    def _properties_used(self, members: Collection[str]) -> Sequence[str]:
+        if list(self._chosen) != [said.BROADER]:
+            return self._chosen
+        counts = {
+            link: sum(child in members and parent in members for child, parent in self._statements[link])
+            for link in (*self._statements.terms.links, said.SUBCLASS)
+        }
+        counts[said.BROADER] += counts.pop(said.inverted(said.BROADER.replace("broader", "narrower")))
+        return sorted(filter(counts.get, counts), key=counts.__getitem__, reverse=True) or self._chosen
+
+    def _retirements(self, live: Mapping[str, Meaning]) -> dict[str, Meaning]:
+        """Follow replaced_by through chains, or else alt_id."""
+        statements, expand, deprecated = self._statements, self._prefixes.expand, self._deprecated
+        replacements = (pair for link in said.REPLACED_BY for pair in statements[link])
+        successors = grouped(
+            (old, expand(new.strip()) or new) for old, new in replacements if old in deprecated
+        )
+        alternatives = ((expand(old.strip()), new) for new, old in statements[said.ALTERNATIVE_ID])
+        former = grouped((old, new) for old, new in alternatives if old and old not in live)
+        retired = deprecated | former.keys()
+        links = former | successors
+        meanings = {}
+        for iri in retired - live.keys():
+            concepts = {live[end].concept if end in live else "" for end in ends(links, iri, retired)}
+            if len(concepts) == 1 and "" not in concepts:
+                meanings[iri] = Meaning(concepts.pop(), retired=True)
+            elif iri in self._named and iri in deprecated:
+                meanings[iri] = Meaning("", retired=True)
+        return meanings
 
 
-def apply_rules(
-    statements: Statements, recipe: WeightOptions, prefixes: Prefixes, scope: Collection[str] | None = None
-) -> Concepts:
-    """`scope` holds the IRIs that may be concepts, where a root has narrowed them."""
-    properties, notices = _hierarchy_properties(statements, recipe)
-    named, edges = _stated_hierarchy(statements, properties)
-    deprecated = {iri for iri, flag in statements[said.DEPRECATED] if flag.strip().lower() in ("true", "1")}
-    deprecated |= {iri for iri, kind in statements["declarations"] if kind == OWL + "DeprecatedClass"}
-    live = named - deprecated
-    edges = _bridged(edges, deprecated)
-    if recipe.scheme:
-        live &= _in_schemes(statements, recipe.scheme, edges)
-    if scope is not None:
-        live.intersection_update(scope)
-
-    stated = (iri for iri, _ in (*edges, *statements["declarations"]) if iri and iri not in named)
-    broken = (iri for iri in stated if not is_iri(iri))
-    notices += Notice.about("invalid-iri", "classes whose IRI is not valid were left out", broken)
-
-    iris, hierarchy, concept_of = _condensed(sorted(live | {TOP}), edges)
-    meanings = {iri: Meaning(iris[concept]) for iri, concept in concept_of.items()}
-    meanings[_ALSO_TOP] = meanings[TOP]
-    meanings |= _retirements(statements, deprecated - {""}, named, meanings, prefixes)
-    authored = grouped(
-        (concept_of[iri], text) for iri, text in statements[said.AUTHORED_WEIGHT] if iri in concept_of
-    )
-    return Concepts(
-        iris,
-        hierarchy,
-        meanings,
-        authored={concept: sorted(set(texts)) for concept, texts in authored.items()},
-        cycles=_cycles(statements, concept_of) if len(iris) < len(concept_of) else [],
-        properties=properties,
-        notices=notices,
-    )
+def scheme_members(statements: Statements) -> dict[str, list[str]]:
+    """The stated members of each scheme."""
+    memberships = ("^" + said.IN_SCHEME, "^" + said.TOP_CONCEPT_OF, said.HAS_TOP_CONCEPT)
+    return grouped(pair for link in memberships for pair in statements[link])
 
 
 def _can_be_concept(iri: str) -> bool:
@@ -93,57 +149,61 @@ def _can_be_concept(iri: str) -> bool:
 
 
 def _hierarchy_properties(
-    statements: Statements, recipe: WeightOptions
+    statements: Statements, options: WeightOptions
 ) -> tuple[Sequence[str], list[Notice]]:
     """Unless the user chose: SKOS where there are SKOS concepts, else OWL and RDFS."""
-    if recipe.hierarchy:
-        return recipe.hierarchy, []
-    thesaurus, _ = _stated_hierarchy(statements, [said.BROADER])
-    if not thesaurus:
+    if options.hierarchy:
+        return options.hierarchy, []
+    terms = statements.terms
+    has_any = statements.make_concepts_by(said.BROADER)
+    if not (has_any and (thesaurus := _concepts_and_edges(statements, [said.BROADER])[0])):
         return [said.SUBCLASS], []
-    passed_over = _stated_hierarchy(statements, [said.SUBCLASS])[0] - thesaurus
+    passed_over = _concepts_and_edges(statements, [said.SUBCLASS])[0].difference(thesaurus, terms.types)
     message = "classes were passed over for fewer SKOS concepts; --hierarchy rdfs:subClassOf uses the classes"
     cases = passed_over if len(passed_over) > len(thesaurus) else ()
     return [said.BROADER], Notice.about("skos-preferred", message, cases)
 
 
-def _stated_hierarchy(statements: Statements, properties: Sequence[str]) -> tuple[set[str], Edges]:
-    """The IRIs that these properties make concepts of, and the edges as they were stated."""
-    edges: Edges = [] if list(properties) == [said.BROADER] else list(statements["restrictions"])
-    kinds: set[str] = set()
-    for link in properties:
-        pairs = statements[link.removeprefix("^")]
-        edges += [(child, parent) for parent, child in pairs] if link.startswith("^") else pairs
+def _concepts_and_edges(statements: Statements, properties: Sequence[str]) -> tuple[set[str], Edges]:
+    """The IRIs that these properties make concepts of, and the is-a edges as they were stated."""
+    links, types = set(properties), set[str]()
     if said.BROADER in properties:
-        kinds.add(SKOS + "Concept")
-        edges += [(child, parent) for parent, child in statements[said.NARROWER]]
-    equivalences = [*statements[said.EQUIVALENT], *((b, a) for a, b in statements[said.EQUIVALENT])]
+        links.update(statements.terms.links)
+        types.update(statements.terms.types)
+    edges = [edge for link in sorted(links - {said.SUBCLASS}) for edge in statements[link]]
+    between_classes = [*statements[said.EQUIVALENT], *statements["^" + said.EQUIVALENT]]
+    if said.SUBCLASS in properties or said.BROADER in properties:
+        between_classes += [*statements[said.SUBCLASS], *statements.defined.get("", ())]
     if said.SUBCLASS in properties:
-        kinds |= {OWL + "Class", RDFS + "Class", OWL + "DeprecatedClass"}
-        edges += [*statements["definitions"], *equivalences]
-    named = {iri for iri, kind in statements["declarations"] if kind in kinds}
-    named.update(*zip(*edges, strict=True))
-    return set(filter(_can_be_concept, named)), edges if said.SUBCLASS in properties else edges + equivalences
+        types.update(said.CLASS_TYPES)
+        edges, between_classes = edges + between_classes, []
+    named = statements.of_type(types).union(chain.from_iterable(edges))
+    return set(filter(_can_be_concept, named)), edges + between_classes
+
+
+def _datatypes(statements: Statements) -> set[str]:
+    """Those that are declared, and whatever equals one or is below one."""
+    edges = [*statements[said.SUBCLASS], *statements[said.EQUIVALENT], *statements["^" + said.EQUIVALENT]]
+    parents = {parent for _, parent in edges}
+    found = statements.of_type(said.DATATYPES) | {iri for iri in parents if iri.startswith(XSD)}
+    found |= parents & {RDFS + "Literal"}
+    return closure(grouped((parent, child) for child, parent in edges if child), found) if found else found
 
 
 def _bridged(edges: Edges, deprecated: Collection[str]) -> Edges:
     """A concept below a deprecated one keeps its place, under the nearest that are not deprecated."""
-    above = grouped(edge for edge in edges if edge[0] in deprecated)
+    if not (above := grouped(edge for edge in edges if edge[0] in deprecated)):
+        return edges
     gaps = (edge for edge in edges if edge[1] in above and edge[0] not in deprecated)
     return edges + [(child, higher) for child, gone in gaps for higher in ends(above, gone, deprecated)]
 
 
 def _in_schemes(statements: Statements, schemes: Sequence[str], edges: Edges) -> set[str]:
     """The stated members of some schemes, and what lies below them without a scheme of its own."""
-    memberships = [*statements[said.IN_SCHEME], *statements[said.TOP_CONCEPT_OF]]
-    members = grouped([*((scheme, iri) for iri, scheme in memberships), *statements[said.HAS_TOP_CONCEPT]])
-    if unknown := [scheme for scheme in schemes if scheme not in members]:
-        raise SourceError(
-            f"no concept is in the scheme {unknown[0]}; schemes: {', '.join(sorted(members)[:10]) or 'none'}"
-        )
-    placed = {iri for iri, _ in memberships}
+    members = scheme_members(statements)
+    placed = {iri for link in (said.IN_SCHEME, said.TOP_CONCEPT_OF) for iri, _ in statements[link]}
     below = grouped((parent, child) for child, parent in edges if child and child not in placed)
-    return closure(below, (iri for scheme in schemes for iri in members[scheme]))
+    return closure(below, (iri for scheme in schemes for iri in members.get(scheme, ())))
 
 
 def _condensed(members: Sequence[str], edges: Edges) -> tuple[Sequence[str], Hierarchy, dict[str, int]]:
@@ -172,32 +232,6 @@ def _condensed(members: Sequence[str], edges: Edges) -> tuple[Sequence[str], Hie
         parents = parents_of(len(members), number[TOP], merged)
         depth = shape.longest_paths(parents)
     return members, Hierarchy.of(shape.without_implied_edges(parents, depth), depth), number
-
-
-def _retirements(
-    statements: Statements,
-    deprecated: set[str],
-    named: set[str],
-    live: Mapping[str, Meaning],
-    prefixes: Prefixes,
-) -> dict[str, Meaning]:
-    """Follow replaced_by through chains, or else alt_id."""
-    replacements = (pair for link in said.REPLACED_BY for pair in statements[link])
-    successors = grouped(
-        (old, prefixes.expand(new.strip()) or new) for old, new in replacements if old in deprecated
-    )
-    alternatives = ((prefixes.expand(old.strip()), new) for new, old in statements[said.ALTERNATIVE_ID])
-    former = grouped((old, new) for old, new in alternatives if old and old not in live)
-    retired = deprecated | former.keys()
-    links = former | successors
-    meanings = {}
-    for iri in retired - live.keys():
-        concepts = {live[end].concept if end in live else "" for end in ends(links, iri, retired)}
-        if len(concepts) == 1 and "" not in concepts:
-            meanings[iri] = Meaning(concepts.pop(), retired=True)
-        elif iri in named and iri in deprecated:
-            meanings[iri] = Meaning("", retired=True)
-    return meanings
 
 
 def _cycles(statements: Statements, concept_of: Mapping[str, int]) -> list[list[str]]:

@@ -1,26 +1,21 @@
 """The weighted ontology: the one form that everything reads, and its triples."""
 
 import hashlib
-import json
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import asdict, dataclass
+from collections.abc import Callable, Container, Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 
 from wosr_kg.concepts.rules import Concepts
-from wosr_kg.concepts.statements import WeightOptions
+from wosr_kg.concepts.weight_options import WeightOptions
 from wosr_kg.errors import SourceError
-from wosr_kg.records import now
+from wosr_kg.reachability import closure
 from wosr_kg.scoring.collection import Collection
 from wosr_kg.scoring.hierarchy import Hierarchy, Weights
 from wosr_kg.scoring.weights import Evidence, weigh
 from wosr_kg.store import sparql
-from wosr_kg.store.protocol import Row
-from wosr_kg.vocabulary import PROV, WEIGHTS_GRAPH, WOSR
-
-FORMAT_VERSION = 1
+from wosr_kg.vocabulary import OWL, WOSR
 
 
 def weights_of(
@@ -44,16 +39,17 @@ def weights_of(
     weights = weigh(model, Evidence(hierarchy, given, collection))
     for concept, weight in sorted(given.items(), key=lambda pair: hierarchy.depth[pair[0]]):
         if weight > weights.weight[concept] * (1 + 1e-9):
-            parent = min(hierarchy.parents_of(concept), key=lambda above: weights.weight[above])
-            problem = f"is more than the {weights.weight[parent]:g} of its parent {iris[parent]}"
+            parents = {number: hierarchy.parents_of(number).tolist() for number in range(len(iris))}
+            lightest = min(closure(parents, [concept]) & given.keys(), key=given.__getitem__)
+            problem = f"is more than the {given[lightest]:g} of {iris[lightest]}, which is above it"
             raise SourceError(f"the authored weight of {iris[concept]}, {weight:g}, {problem}")
     return weights
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class WeightedOntology:
     concepts: Concepts
-    recipe: WeightOptions  # with its roots as IRIs
+    options: WeightOptions  # with its roots as IRIs
     model: str
     weights: Weights
 
@@ -67,98 +63,31 @@ class WeightedOntology:
             digest.update(array.astype("<f8").tobytes())
         return digest.hexdigest()
 
-    def turtle(self) -> Iterator[str]:
-        """Each concept's annotations."""
-        terms = list(map(sparql.iri, self.concepts.iris))
+    def aliases(self) -> Iterator[tuple[str, str, str]]:
+        """The triples that say what every IRI that is not a concept stands for."""
+        for iri, (concept, retired) in sorted(self.concepts.meanings.items()):
+            if iri != concept:
+                yield iri, WOSR + ("retiredFor" if retired else "aliasOf"), concept or OWL + "Nothing"
+
+    def turtle(self, as_decimals: Container[str] = ()) -> Iterator[str]:
+        """Each concept's annotations.
+
+        Weights are doubles, but for the concepts in `as_decimals`, whose author wrote a double. A store
+        could not tell that triple from the same one in the stored weights.
+        """
+        iris = self.concepts.iris
+        terms = list(map(sparql.iri, iris))
         starts, parents = self.concepts.hierarchy.starts.tolist(), self.concepts.hierarchy.parents.tolist()
         values = self.weights.weight.tolist(), self.weights.information.tolist(), self.weights.rank.tolist()
         for concept, (term, weight, information, rank) in enumerate(zip(terms, *values, strict=True)):
             own = parents[starts[concept] : starts[concept + 1]]
             above = "".join(f"; wosr:parent {terms[parent]}" for parent in own)
+            value = f'"{weight!r}"^^xsd:double'
+            if iris[concept] in as_decimals:
+                value = f'"{np.format_float_positional(weight, trim="0")}"^^xsd:decimal'
             yield (
-                f'{term} wosr:weight "{weight!r}"^^xsd:double; wosr:rank {rank};'
+                f"{term} wosr:weight {value}; wosr:rank {rank};"
                 f' wosr:informationContent "{information!r}"^^xsd:double{above} .\n'
             )
-        for iri, (concept_iri, retired) in sorted(self.concepts.meanings.items()):
-            if iri != concept_iri:
-                target = sparql.iri(concept_iri) if concept_iri else "owl:Nothing"
-                yield f"{sparql.iri(iri)} wosr:{'retiredFor' if retired else 'aliasOf'} {target} .\n"
-
-    def totals(self) -> dict[str, float]:
-        """What queries/weight-totals.rq must find if no triple was lost or edited."""
-        return {
-            "weight": float(self.weights.weight.sum()),
-            "informationContent": float(np.sum(self.weights.information)),
-            "parent": len(self.concepts.hierarchy.parents),
-            "concepts": len(self.concepts.iris),
-        }
-
-
-@dataclass(frozen=True)
-class WeightingRecord:
-    """The record of how some weights were made: their provenance, and what shows them to be stale."""
-
-    model: str
-    recipe: WeightOptions
-    reading: Mapping[str, Sequence[str]]  # the graphs and annotation paths that were read
-    checksum: str  # of the inputs, by the store that held them
-    digest: str
-    totals: Mapping[str, float]
-    made_at: str
-
-    @classmethod
-    def of(
-        cls, weighted: WeightedOntology, reading: Mapping[str, Sequence[str]], checksum: str
-    ) -> "WeightingRecord":
-        return cls(
-            weighted.model, weighted.recipe, reading, checksum, weighted.digest, weighted.totals(), now()
-        )
-
-    @classmethod
-    def latest(cls, rows: Iterable[Row]) -> "WeightingRecord | None":
-        """From the rows of queries/weighting.rq. A damaged record counts as none."""
-        records: dict[str, dict[str, str]] = {}
-        for subject, link, value in rows:
-            records.setdefault(subject, {})[link.removeprefix(WOSR).removeprefix(PROV)] = value
-        if not records:
-            return None
-        record = max(records.values(), key=lambda found: found.get("generatedAtTime", ""))
-        if record.get("formatVersion", str(FORMAT_VERSION)) != str(FORMAT_VERSION):
-            raise SourceError(
-                f"the stored weights have format {record['formatVersion']}; upgrade wosr-kg to read them"
-            )
-        try:
-            settings = json.loads(record["settings"])
-            recipe: dict[str, Any] = {
-                name: value if name == "weights" else tuple(value)
-                for name, value in settings["recipe"].items()
-            }
-            return cls(
-                record["model"],
-                WeightOptions(**recipe),
-                settings["reading"],
-                record["checksum"],
-                record["digest"],
-                json.loads(record["totals"]),
-                record["generatedAtTime"],
-            )
-        except (KeyError, TypeError, ValueError, AttributeError):
-            return None
-
-    def turtle(self, sources: Iterable[str], *, stands_alone: bool = False) -> str:
-        from importlib.metadata import version
-
-        texts = {
-            "model": self.model,
-            "settings": json.dumps({"recipe": asdict(self.recipe), "reading": self.reading}),
-            "checksum": self.checksum,
-            "digest": self.digest,
-            "totals": json.dumps(self.totals),
-            "software": f"wosr-kg {version('wosr-kg')}",
-        }
-        lines = [f"<{WEIGHTS_GRAPH}:{self.digest[:16]}> a wosr:Weighting, owl:NamedIndividual"]
-        lines += ["wosr:standsAlone true"] * stands_alone + [f"wosr:formatVersion {FORMAT_VERSION}"]
-        lines += [f"wosr:{name} {sparql.string(text)}" for name, text in texts.items()]
-        lines += [f"wosr:source {sparql.string(source)}" for source in sources]
-        lines += [f'prov:generatedAtTime "{self.made_at}"^^xsd:dateTime']
-        return " ;\n".join(lines) + " .\n"
+        for triple in self.aliases():
+            yield " ".join(map(sparql.iri, triple)) + " .\n"

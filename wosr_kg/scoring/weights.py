@@ -28,7 +28,8 @@ def uniform(evidence: Evidence) -> tuple[Floats, Floats]:
 def authored(evidence: Evidence) -> tuple[Floats, Floats]:
     """The author's weight where there is one, and the uniform share elsewhere.
 
-    One that is above a parent's comes out as the parent's, which is how a caller can tell.
+    A share is raised, if need be, to the heaviest authored weight below it. An authored weight that is above
+    an ancestor's comes out as that one's, which is how a caller can tell.
     """
     return _shares(evidence.hierarchy, evidence.authored)
 
@@ -80,10 +81,16 @@ def _shares(hierarchy: Hierarchy, given: Mapping[int, float]) -> tuple[Floats, F
     weight, information = [1.0] * count, [0.0] * count
     for concept, value in given.items():
         weight[concept], information[concept] = value, -math.log(value)
-    for child, parent in zip(hierarchy.edge_child.tolist(), hierarchy.edge_parent.tolist(), strict=True):
-        share = 1 if child in given else children[parent]
-        weight[child] = min(weight[child], weight[parent] / share)
-        information[child] = max(information[child], information[parent] + math.log(share))
+    edges = hierarchy.edge_child.tolist(), hierarchy.edge_parent.tolist()
+    least = dict(given)
+    for child, parent in zip(*map(reversed, edges), strict=True) if given else ():
+        if child in least and parent not in given:
+            least[parent] = max(least.get(parent, 0.0), least[child])
+    for child, parent in zip(*edges, strict=True):
+        share, own = weight[parent] / children[parent], information[parent] + math.log(children[parent])
+        if least and share < least.get(child, 0.0):
+            share, own = min(least[child], weight[parent]), max(-math.log(least[child]), information[parent])
+        weight[child], information[child] = min(weight[child], share), max(information[child], own)
     return np.array(weight), np.array(information)
 
 

@@ -3,14 +3,14 @@
 from collections.abc import Iterator
 from typing import Any
 
-from pyoxigraph import BlankNode, Literal, NamedNode, Quad
+from pyoxigraph import Literal, NamedNode, Quad
 
 from wosr_kg.errors import UsageError
-from wosr_kg.iris import escape_iri
 from wosr_kg.names.labels import IDENTIFIER
 from wosr_kg.search.pattern import Pattern
 from wosr_kg.sources.knowledge_base import KnowledgeBase
 from wosr_kg.store import sparql
+from wosr_kg.store.copying import quads_in
 from wosr_kg.store.dataset import Dataset
 from wosr_kg.store.embedded import MemoryStore
 from wosr_kg.store.protocol import Reader
@@ -33,7 +33,7 @@ def resources_where(dataset: Dataset, pattern: str) -> set[str]:
         )
     gathered = MemoryStore()
     for number, reader in enumerate(dataset.readers):
-        gathered.oxigraph.extend(_quads_in_store(reader, properties, number))
+        gathered.oxigraph.extend(quads_in(reader, properties, number))
     gathered.oxigraph.extend(_quads_in_tables(dataset, properties))
     with gathered.read() as reader:
         return {row[0] for row in reader.select(checked.query)}
@@ -77,21 +77,6 @@ def _properties(pattern: Pattern) -> set[str] | None:
 
     traverse(parseQuery(str(pattern.query)), visitPre=visit)
     return None if None in found else set(filter(None, found))
-
-
-def _quads_in_store(reader: Reader, properties: set[str], source: int) -> Iterator[Quad]:
-    def node(text: str) -> NamedNode | BlankNode:
-        is_blank = text.startswith("_:")
-        return BlankNode(f"s{source}x{text.encode().hex()}") if is_blank else NamedNode(escape_iri(text))
-
-    asked = query("triples-with").bind(property=sparql.column(sorted(properties)))
-    for subject, link, target, text, kind, language in reader.select(asked) if properties else ():
-        value = (
-            Literal(text, language=language)
-            if language
-            else Literal(text, datatype=NamedNode(kind) if kind else None)
-        )
-        yield Quad(node(subject), NamedNode(link), node(target) if target else value)
 
 
 def _quads_in_tables(dataset: Dataset, properties: set[str]) -> Iterator[Quad]:

@@ -1,23 +1,31 @@
-"""Everything that follows from one view of the sources. Each part is read when it is first needed."""
+"""Everything that follows from the sources at one moment. Each part is read when it is first needed."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 
 from wosr_kg import progress
-from wosr_kg.annotations.pairs import collect
+from wosr_kg.annotations.pairs import Pairs, collect
 from wosr_kg.annotations.reader import Annotations, cell_meanings, numbered
-from wosr_kg.concepts.rules import Concepts, Meaning, apply_rules
-from wosr_kg.concepts.statements import Statements, WeightOptions, checksum, read_statements
-from wosr_kg.concepts.weighted_ontology import WeightedOntology, WeightingRecord, weights_of
+from wosr_kg.concepts import property_names
+from wosr_kg.concepts.property_names import iris_of_names, is_bare_name, unmatched
+from wosr_kg.concepts.rules import Concepts, Meaning, StatedHierarchy, scheme_members
+from wosr_kg.concepts.statements import EQUIVALENT, SUBCLASS, SourceTerms, Statements, read_statements
+from wosr_kg.concepts.weight_options import WeightOptions
+from wosr_kg.concepts.weighted_ontology import WeightedOntology, weights_of
+from wosr_kg.concepts.weighting_record import WeightingRecord
 from wosr_kg.errors import SourceError, StoreChangedError, choose
+from wosr_kg.names.label_to_concept import concept_named
 from wosr_kg.names.labels import Labels
 from wosr_kg.names.lexicon import Lexicon
+from wosr_kg.names.lookup import Lookup
 from wosr_kg.records import Notice
 from wosr_kg.scoring.collection import Collection
 from wosr_kg.scoring.weights import READS_ANNOTATIONS, WEIGHTINGS
+from wosr_kg.store import sparql
 from wosr_kg.store.dataset import Dataset
-from wosr_kg.store.sparql import query
+from wosr_kg.store.prefixes import Prefixes
+from wosr_kg.store.sparql import Query, query
 from wosr_kg.vocabulary import WEIGHTS_GRAPH
 
 
@@ -29,67 +37,78 @@ class Annotated:
 
 
 class KnowledgeBase:
-    """With `afresh`, the settings that stored weights record are not taken as defaults."""
+    """The parts of an earlier one are used again if what they were made from has not changed.
+
+    With `afresh`, the settings that stored weights record are not taken as defaults.
+    """
 
     def __init__(self, dataset: Dataset, *, afresh: bool = False) -> None:
-        self.dataset = dataset
-        self.prefixes = dataset.files.prefixes
-        self.annotations = Annotations(dataset)
-        self.recipe = WeightOptions.of(dataset.settings, self.prefixes)
-        if self.recipe.weights:
-            choose("weights", self.recipe.weights, WEIGHTINGS)
+        self.dataset, self._memo = dataset, dataset.memo
+        settings, plain = dataset.settings, dataset.files.prefixes
+        named = self._memo.get(
+            "names", dataset.triples_version or dataset.files.stamp, lambda: iris_of_names(dataset)
+        )
+        self.prefixes = Prefixes(plain.given, plain.found, named)
+        self.annotations = Annotations(dataset, dataset.files.tables, self.prefixes)
+        for flag, texts in self._typed.items():
+            for text in texts:
+                if is_bare_name(name := text.removeprefix("^")) and name not in named:
+                    self._memo.clear()
+                    raise self._unmatched(flag, name)
+        self.options = WeightOptions.of(settings, self.prefixes)
+        if self.options.weights:
+            choose("weights", self.options.weights, WEIGHTINGS)
         self.in_store = dataset.stored is not None and WEIGHTS_GRAPH in dataset.stored.written
         self.recorded = None if afresh else self._recorded()
         if self.recorded:
-            self.recipe = self.recipe.completed_by(self.recorded.recipe)
+            self.options = self.options.completed_by(self.recorded.options)
+
+    @property
+    def reads_annotations(self) -> bool:
+        """Whether the weights depend on the annotations."""
+        return self.options.weights in READS_ANNOTATIONS
 
     @cached_property
-    def settings(self) -> Mapping[str, Sequence[str]]:
-        """What decides, beside the recipe, which triples the weights come from."""
-        paths = self.annotations.paths if self.recipe.weights in READS_ANNOTATIONS else []
+    def reading(self) -> Mapping[str, Sequence[str]]:
+        """What decides, beside the options, which triples the weights come from."""
+        paths = self.annotations.all_paths if self.reads_annotations else []
         graphs = sorted(set(map(self.prefixes.graph, self.dataset.settings.graph)))
         return {"graph": graphs, "via": [path.term for path in paths]}
 
-    def checksum(self) -> str | None:
-        """Of every triple that the rules and the weighting read; None if they read more than triples."""
-        queries = list(self.recipe.queries().values())
-        if self.recipe.weights in READS_ANNOTATIONS:
-            if self.dataset.files.tables:
-                return None
-            queries += self.annotations.queries()
-        return checksum(self.dataset, queries)
+    @cached_property
+    def terms(self) -> SourceTerms:
+        return self._memo.get("terms", self.dataset.triples_version, lambda: SourceTerms.of(self.dataset))
+
+    @cached_property
+    def ontology_queries(self) -> dict[str, Query]:
+        return self.terms.queries(self.options)
+
+    @cached_property
+    def ontology_version(self) -> Hashable | None:
+        """Of every triple that the rules read, from before they were read."""
+        return self.dataset.version_of(self.ontology_queries)
 
     @cached_property
     def statements(self) -> Statements:
         """They take several queries, and an endpoint gives no snapshot: so it must be the same after them."""
-        with progress.step("Reading the hierarchy"):
-            queries = self.recipe.queries().values() if self.dataset.version is None else ()
-            before = checksum(self.dataset, queries)
-            statements = read_statements(self.dataset, self.recipe)
-            if checksum(self.dataset, queries) != before:
+
+        def read() -> Statements:
+            statements = read_statements(self.dataset, self.terms, self.options)
+            is_same = self.dataset.version_of(self.ontology_queries) == version
+            if not (is_same and (self.dataset.version or SourceTerms.of(self.dataset) == self.terms)):
                 raise StoreChangedError("the hierarchy kept changing while it was read")
-        return statements
+            return statements
+
+        with progress.step("Reading the hierarchy"):
+            version = self.ontology_version
+            return self._memo.get("statements", None if version is None else (version, self.options), read)
 
     @cached_property
     def labels(self) -> Labels:
         with progress.step("Reading labels"):
-            return Labels.everything(self.dataset)
-
-    @cached_property
-    def _scoped(self) -> tuple[Concepts, WeightOptions]:
-        concepts = apply_rules(self.statements, self.recipe, self.prefixes)
-        if len(concepts.meanings) <= 2 and len(concepts.iris) == 1:
-            looked_for = ", ".join(map(self.prefixes.shorten, self.recipe.hierarchy))
-            raise SourceError(
-                f"the sources hold no concepts; looked for {looked_for or 'classes and SKOS concepts'}. "
-                "Add an ontology as a source, or name its hierarchy property with --hierarchy"
+            return self._memo.get(
+                "labels", self.dataset.triples_version, lambda: Labels.everything(self.dataset)
             )
-        if not self.recipe.root:
-            return concepts, self.recipe
-        lexicon = Lexicon.of(concepts.meanings, self.labels)
-        roots = sorted({lexicon.resolve(name, self.prefixes, "root")[0] for name in self.recipe.root})
-        scoped = apply_rules(self.statements, self.recipe, self.prefixes, concepts.members_below(roots))
-        return scoped, replace(self.recipe, root=tuple(concepts.iris[root] for root in roots))
 
     def adopt(self, concepts: Concepts, lexicon: Lexicon) -> None:
         """Read the annotations under an ontology from elsewhere."""
@@ -101,26 +120,23 @@ class KnowledgeBase:
 
     @cached_property
     def lexicon(self) -> Lexicon:
-        return Lexicon.of(self.concepts.meanings, self.labels)
+        concepts, labels = self.concepts, self.labels
+        return self._memo.get("lexicon", (concepts, labels), lambda: Lexicon.of(concepts.meanings, labels))
 
     def meanings_of(self, cells: Iterable[str]) -> Mapping[str, Meaning]:
-        """What the concept cells of a table stand for. IRIs and CURIEs need no lexicon."""
-        known = self.concepts.meanings
-        spelt = {cell: known.get(self.prefixes.expand(cell) or "") for cell in cells}
-        plain = {cell: meaning for cell, meaning in spelt.items() if meaning}
-        others = spelt.keys() - plain.keys()
-        return plain | cell_meanings(others, self.lexicon, self.prefixes) if others else plain
+        """What the concept cells of a table stand for."""
+        return cell_meanings(cells, lambda: self.lexicon, self.prefixes, self.concepts.meanings)
 
     @cached_property
     def annotated(self) -> Annotated:
         """May be empty: see `require_annotations`."""
-        concepts = self.concepts
-        in_triples, notices = self.annotations.in_triples()
-        parts = [(pairs, concepts.meanings) for pairs in self.annotations.with_frequencies(in_triples)]
-        parts += [
-            (table.pairs, self.meanings_of(table.pairs.concepts)) for table in self.dataset.files.tables
-        ]
-        notices += self.annotations.notices(parts)
+        concepts, annotations = self.concepts, self.annotations
+
+        def with_meanings(pairs: Pairs) -> tuple[Pairs, Mapping[str, Meaning]]:
+            return pairs, concepts.meanings if pairs.by_iri else self.meanings_of(pairs.concepts)
+
+        parts = [with_meanings(source.pairs) for source in annotations.sources]
+        notices = [*annotations.in_triples()[1], *annotations.notices(parts)]
         with progress.step("Ordering annotations"):
             found = collect([numbered(*part, concepts.numbers) for part in parts], concepts.hierarchy)
         return Annotated(*found, notices)
@@ -128,38 +144,138 @@ class KnowledgeBase:
     def require_annotations(self) -> None:
         if not self.annotated.resources:
             raise self.annotations.none_found(self.concepts.meanings, self.annotated.notices)
+        if "_scoped" in vars(self):  # under an ontology from elsewhere, `--via` may be meant for that source
+            self.annotations.refuse_unmatched_settings()
 
     @cached_property
     def weighted(self) -> WeightedOntology:
-        concepts, recipe = self._scoped
-        model = recipe.weights or ("authored" if concepts.authored else "uniform")
-        if model in READS_ANNOTATIONS:
+        concepts, options = self._scoped
+        model = options.weights or ("authored" if concepts.authored else "uniform")
+
+        def weigh() -> WeightedOntology:
+            with progress.step("Weighing concepts"):
+                iris, authored = concepts.iris, concepts.authored
+                weights = weights_of(
+                    model, concepts.hierarchy, iris, authored, lambda: self.annotated.collection
+                )
+            return WeightedOntology(concepts, options, model, weights)
+
+        if self.reads_annotations:
             self.require_annotations()
-        with progress.step("Weighing concepts"):
-            weights = weights_of(
-                model, concepts.hierarchy, concepts.iris, concepts.authored, lambda: self.annotated.collection
-            )
-        return WeightedOntology(concepts, recipe, model, weights)
+        return self._memo.get("weighted", None if self.reads_annotations else (concepts, options), weigh)
+
+    @cached_property
+    def type_properties(self) -> Sequence[str]:
+        """The properties by which `--type` finds what a resource is an instance of."""
+        via = (iri for group in self.annotations.all_paths for path in group.paths for iri in path.properties)
+        version = self.dataset.triples_version or (self.dataset.files.stamp, self.options)
+        return self._memo.get(
+            "types",
+            version,
+            lambda: property_names.type_properties(self.dataset, self.options.hierarchy, via),
+        )
+
+    @property
+    def subtype_links(self) -> Sequence[str]:
+        """The links by which `--type` goes from a class to those above it."""
+        return sorted(
+            {
+                SUBCLASS,
+                EQUIVALENT,
+                "^" + EQUIVALENT,
+                property_names.WIKIDATA_SUBCLASS,
+                *self.options.hierarchy,
+            }
+        )
+
+    @property
+    def type_queries(self) -> tuple[Query, Query]:
+        """For what the resources are instances of, and for the `subtype_links` that `statements` lack."""
+        instances = query("types").bind(property=sparql.column(self.type_properties))
+        return instances, query("statements").bind(property=sparql.column([property_names.WIKIDATA_SUBCLASS]))
+
+    def supertypes(self) -> list[tuple[str, str]]:
+        """Each class, with each that is stated to be above it or equal to it."""
+        edges = [edge for link in self.subtype_links for edge in self.statements[link]]
+        edges += [(child, parent) for child, _, parent in self.dataset.select(self.type_queries[1])]
+        return [edge for edge in edges if all(edge)]
 
     def recorded_as_asked(self) -> WeightingRecord | None:
         """The record of the stored weights, unless they were made with other settings."""
-        recorded, asked = self.recorded, self.weighted.recipe
-        if not recorded or recorded.reading != self.settings:
-            return None
-        same_model = asked.weights in (recorded.recipe.weights, recorded.model)
-        same_scope = replace(asked, weights="") == replace(recorded.recipe, weights="")
-        return recorded if same_model and same_scope else None
+        return self.recorded if self.is_as_recorded(self.weighted.options) else None
 
-    def notices(self, *, damaged: bool = False) -> list[Notice]:
-        """About the sources and the ontology. Weights that were made with other settings are not stale."""
-        notices = [*self.dataset.files.notices, *self.concepts.notices]
-        recorded = self.recorded_as_asked()
-        if recorded and (damaged or recorded.digest != self.weighted.digest):
-            message = f"the weights stored on {recorded.made_at[:10]} are stale, so fresh ones were used"
-            notices.append(Notice("stale-weights", message + "; run wosr weigh again"))
-        return notices
+    def is_as_recorded(self, asked: WeightOptions) -> bool:
+        recorded = self.recorded
+        if not recorded or recorded.reading != self.reading:
+            return False
+        same_model = asked.weights in (recorded.options.weights, recorded.model)
+        return same_model and replace(asked, weights="") == replace(recorded.options, weights="")
+
+    def notices(self) -> list[Notice]:
+        """About the sources and the ontology."""
+        return [*self.dataset.notices, *self.concepts.notices]
+
+    @property
+    def _typed(self) -> Mapping[str, Sequence[str]]:
+        settings = self.dataset.settings
+        return {"--hierarchy": settings.hierarchy, "--part-of": settings.part_of, "--scheme": settings.scheme}
+
+    def _unmatched(self, flag: str, text: str) -> Exception:
+        candidates = None
+        if flag == "--scheme":
+            terms = SourceTerms.of(self.dataset)
+            candidates = scheme_members(read_statements(self.dataset, terms, WeightOptions(scheme=(text,))))
+        return unmatched(self.dataset, self.prefixes, flag, text, candidates)
+
+    def _refuse_unmatched_settings(self) -> None:
+        """A mistyped property or scheme would change every score without a word."""
+        statements = self.statements
+        for flag, texts in self._typed.items():
+            for text in texts:
+                name = text.removeprefix("^")
+                iri = self.prefixes.named.get(name) or self.prefixes.iri(name, flag)
+                if flag == "--scheme":
+                    matches = iri in scheme_members(statements)
+                elif flag == "--part-of":
+                    matches = bool(statements[iri] or statements.defined.get(iri))
+                else:
+                    matches = statements.make_concepts_by(iri)
+                if not matches:
+                    raise self._unmatched(flag, text)
+
+    @cached_property
+    def _scoped(self) -> tuple[Concepts, WeightOptions]:
+        """The concepts, and the options with their roots as IRIs."""
+        prefixes, options = self.prefixes, self.options
+        by_label = not all(map(prefixes.surely, options.root))
+        version = (self.statements, options, prefixes.found, self.labels if by_label else None)
+        return self._memo.get("concepts", version, self._apply_rules)
+
+    def _apply_rules(self) -> tuple[Concepts, WeightOptions]:
+        self._refuse_unmatched_settings()
+        stated = StatedHierarchy(self.statements, self.options, self.prefixes)
+        concepts = stated.concepts(with_parts=not self.options.root)
+        if len(concepts.meanings) <= 2 and len(concepts.iris) == 1:
+            looked_for = ", ".join(map(self.prefixes.shorten, self.options.hierarchy))
+            raise SourceError(
+                f"the sources hold no concepts; looked for {looked_for or 'classes and SKOS concepts'}. "
+                "Add an ontology as a source, or name its hierarchy property with --hierarchy"
+            )
+        if not self.options.root:
+            return concepts, self.options
+        lookup = Lookup(Lexicon.of(concepts.meanings, self.labels), self.prefixes)
+        roots = {
+            concepts.iris[concept_named(name, lookup, "root", exact=True)[0]] for name in self.options.root
+        }
+        members = [iri for iri, meaning in concepts.meanings.items() if meaning.concept in roots]
+        return stated.concepts(stated.at_or_below(members)), replace(self.options, root=tuple(sorted(roots)))
 
     def _recorded(self) -> WeightingRecord | None:
-        if self.dataset.stored and self.in_store:
-            return WeightingRecord.latest(self.dataset.stored.select(query("weighting"), graph=WEIGHTS_GRAPH))
-        return WeightingRecord.latest(self.dataset.select(query("weighting")))
+        """The record of the store's weights, or else that of a weights file among the sources."""
+        dataset, asked = self.dataset, query("weighting")
+        if dataset.stored and self.in_store:
+            rows = partial(dataset.stored.select, asked, graph=WEIGHTS_GRAPH)
+            version: Hashable = dataset.stored.version or dataset.stored.written[WEIGHTS_GRAPH]
+        else:
+            rows, version = partial(dataset.select, asked), dataset.triples_version
+        return self._memo.get("record", version, lambda: WeightingRecord.latest(rows()))

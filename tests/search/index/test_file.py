@@ -102,7 +102,8 @@ def test_released_formats_open_whole(name, tmp_path, monkeypatch):
     opened = wosr_kg.open(source)
     assert opened.index().search("Dog", type=EX + "Pet")[0].label == "Tom"
     assert sorted(opened.index().snapshot.collection.frequency.tolist(), key=str)[0] == 0.25
-    monkeypatch.delattr(KnowledgeBase, "statements")  # so a store must answer from its stored weights
+    opened.lub("Cat", "Dog")  # which shows the stored weights to be those of today's rules too
+    monkeypatch.delattr(KnowledgeBase, "statements")  # so a store must now answer from them
     results = opened.search(["kitty", "Oak"])
     assert short(results) == [("park", 0.75), ("SKU 1", 0.75), ("tom", 0.5), ("rex", 0.25)]
     assert codes(results) == {"deprecated-concept": 1}

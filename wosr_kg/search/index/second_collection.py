@@ -22,7 +22,7 @@ def collection_in(
     sources: Sequence[object], own: Snapshot, settings: Settings
 ) -> tuple[Snapshot, Sources | None]:
     """The annotations of some sources, or of one saved index. Any ontology of theirs is passed over."""
-    concepts = Concepts(own.lexicon.iris, own.hierarchy, own.lexicon.meanings(), {}, [], [], [])
+    concepts = Concepts(own.lexicon.iris, own.hierarchy, own.lexicon.meanings())
 
     def read(dataset: Dataset) -> Snapshot:
         knowledge = KnowledgeBase(dataset, afresh=True)
@@ -39,13 +39,13 @@ def collection_in(
         )
 
     if saved := file.saved_among(sources):
-        return _renumbered(file.load(saved), own, concepts), None
+        return renumbered(file.load(saved), own, concepts), None
     prefixes = own.about["prefixes"] | dict(settings.prefix)
     opened = Sources(sources, replace(settings, graph=()), found_prefixes=prefixes)
     return opened.read(read), opened
 
 
-def _renumbered(other: Snapshot, own: Snapshot, concepts: Concepts) -> Snapshot:
+def renumbered(other: Snapshot, own: Snapshot, concepts: Concepts) -> Snapshot:
     vectors = other.collection
     owners = np.repeat(vectors.resource, np.diff(vectors.starts))
     used = other.lexicon.iris.take(vectors.concept.tolist())

@@ -9,7 +9,7 @@ import numpy as np
 from wosr_kg import progress
 from wosr_kg.annotations.pairs import Pairs
 from wosr_kg.concepts.rules import Meaning
-from wosr_kg.concepts.statements import EQUIVALENT, SUBCLASS
+from wosr_kg.concepts.weight_checksums import RULES_VERSION
 from wosr_kg.files.row_filter import canonical_rows
 from wosr_kg.names.embedding import NameVectors
 from wosr_kg.names.lexicon import Lexicon
@@ -19,7 +19,7 @@ from wosr_kg.scoring.arrays import Ids
 from wosr_kg.scoring.collection import Collection
 from wosr_kg.scoring.hierarchy import Hierarchy, Weights
 from wosr_kg.sources.knowledge_base import KnowledgeBase
-from wosr_kg.store.sparql import query
+from wosr_kg.sources.stale_weights import stale_notices
 
 
 @dataclass(frozen=True)
@@ -61,17 +61,22 @@ class Snapshot:
         about = {
             "as_of": knowledge.dataset.as_of,
             "model": weighted.model,
-            "recipe": asdict(weighted.recipe),
+            "recipe": asdict(weighted.options),
             "settings": {
-                "graph": knowledge.settings["graph"],
-                "via": [path.term for path in knowledge.annotations.paths],
+                "graph": knowledge.reading["graph"],
+                "via": [path.term for path in knowledge.annotations.all_paths],
                 "language": settings.language,
                 "rows": canonical_rows(settings.rows),
                 "base": settings.base,
             },
             "prefixes": knowledge.prefixes.found | knowledge.prefixes.given,
+            "named": knowledge.prefixes.named,
+            "rules": RULES_VERSION,
             "authored": list(weighted.concepts.authored.items()),
-            "notices": [asdict(notice) for notice in (*knowledge.notices(), *annotated.notices)],
+            "notices": [
+                asdict(notice)
+                for notice in (*knowledge.notices(), *stale_notices(knowledge), *annotated.notices)
+            ],
         }
         return cls(
             weighted.concepts.hierarchy,
@@ -91,16 +96,15 @@ def resources_in(knowledge: KnowledgeBase) -> tuple[Resources, Types]:
 
 
 def _types(knowledge: KnowledgeBase, resources: Sequence[str]) -> Types:
-    pairs = Pairs.of(knowledge.dataset.select(query("types")))
+    pairs = Pairs.of(knowledge.dataset.select(knowledge.type_queries[0]))
     number = {iri: place for place, iri in enumerate(resources)} if pairs.resources else {}
     owner = np.array([number.get(iri, -1) for iri in pairs.resources], np.int32)
     pairs = pairs.where(owner[pairs.resource] >= 0)
 
-    equal = knowledge.statements[EQUIVALENT]
-    stated = [*knowledge.statements[SUBCLASS], *equal, *((b, a) for a, b in equal)] if pairs.concepts else []
-    iris = sorted(closure(grouped(edge for edge in stated if all(edge)), pairs.concepts))
+    stated = knowledge.supertypes() if pairs.concepts else []
+    iris = sorted(closure(grouped(stated), pairs.concepts))
     place = {iri: number for number, iri in enumerate(iris)}
-    edges = np.array([(place[a], place[b]) for a, b in stated if a in place and b], np.int32).reshape(-1, 2)
+    edges = np.array([(place[a], place[b]) for a, b in stated if a in place], np.int32).reshape(-1, 2)
     return Types(
         Lexicon.of({iri: Meaning(iri) for iri in iris}, knowledge.labels),
         child=edges[:, 0].copy(),

@@ -1,7 +1,6 @@
 """Live questions: answered from the sources as they are now, by a few small queries."""
 
-from collections.abc import Collection, Hashable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Collection, Mapping, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -10,8 +9,7 @@ from wosr_kg.annotations.pairs import Pairs
 from wosr_kg.annotations.reader import cell_meanings
 from wosr_kg.concepts.rules import Meaning
 from wosr_kg.concepts.stored_weights import StoredWeights
-from wosr_kg.concepts.weighted_ontology import WeightingRecord
-from wosr_kg.errors import ConceptError, StoreChangedError
+from wosr_kg.errors import StoreChangedError
 from wosr_kg.names.labels import PREFERRED, Labels
 from wosr_kg.names.lexicon import Lexicon, sieve, spellings
 from wosr_kg.reachability import closure
@@ -22,7 +20,7 @@ from wosr_kg.search.live.fragment import Fragment
 from wosr_kg.search.resolution import ResolvedRequest
 from wosr_kg.search.results import Provenance, ResourceNames, lub_of, results_of
 from wosr_kg.sources.knowledge_base import KnowledgeBase
-from wosr_kg.store.dataset import Dataset
+from wosr_kg.sources.stale_weights import CurrentWeights
 
 if TYPE_CHECKING:
     from wosr_kg.search.live.threshold_search import ThresholdSearch
@@ -30,22 +28,14 @@ if TYPE_CHECKING:
 _NAMES_WORTH_A_SIEVE = 30
 
 
-@dataclass(frozen=True)
-class CurrentWeights:
-    """Which weights fit the sources. It holds for as long as `state` does, and spares the next question."""
-
-    state: Hashable | None
-    model: str
-    embedded: StoredWeights | None  # None if the store's own are fresh
-    notices: Sequence[Notice]
-
-
 class LiveSearch:
-    def __init__(self, dataset: Dataset, before: CurrentWeights | None) -> None:
-        self._dataset, self._prefixes = dataset, dataset.files.prefixes
-        self._knowledge = KnowledgeBase(dataset)
-        self.known = self._find_weights(before)
-        self._paths = self.known.embedded or StoredWeights.stored(dataset.readers[-1])
+    def __init__(self, knowledge: KnowledgeBase, current: CurrentWeights) -> None:
+        self._knowledge, self.known = knowledge, current
+        self._dataset, self._prefixes = dataset, _ = knowledge.dataset, knowledge.prefixes
+        if weighted := current.weighted:
+            self._paths = dataset.memo.get("embedded", weighted, lambda: StoredWeights.embedded(weighted))
+        else:
+            self._paths = StoredWeights.stored(dataset.readers[-1])
 
     def lub(self, first: str, second: str, chosen: Scoring) -> Lub:
         (a, b), notices = self._resolve([first, second])
@@ -97,41 +87,6 @@ class LiveSearch:
         parts, notices = self._census or ([(pairs, search.meanings) for pairs in search.fetched_triples], [])
         in_tables = [(table.pairs, self._cells) for table in self._dataset.files.tables]
         return [*notices, *self._knowledge.annotations.notices([*parts, *in_tables])]
-
-    def _find_weights(self, before: CurrentWeights | None) -> CurrentWeights:
-        knowledge, dataset = self._knowledge, self._dataset
-        recorded = knowledge.recorded if knowledge.in_store else None
-        if dataset.version is not None and before and before.state == dataset.version:
-            return before
-        with progress.step("Checking the weights"):
-            checksum = knowledge.checksum() if recorded or dataset.version is None else None
-            state = dataset.version or (
-                checksum and (checksum, repr(knowledge.recorded), dataset.files.stamp)
-            )
-            damaged = False
-            if recorded and checksum == recorded.checksum and self._made_as_asked(recorded):
-                if StoredWeights.stored(dataset.readers[-1]).add_up_to(recorded.totals):
-                    return CurrentWeights(state, recorded.model, None, dataset.files.notices)
-                damaged = True
-        if state and before and before.state == state and before.embedded:
-            return before
-        weighted = knowledge.weighted
-        return CurrentWeights(
-            state, weighted.model, StoredWeights.embedded(weighted), knowledge.notices(damaged=damaged)
-        )
-
-    def _made_as_asked(self, recorded: WeightingRecord) -> bool:
-        asked = self._knowledge.recipe
-        if asked.root != recorded.recipe.root:
-            lexicon = self._lexicon_for(asked.root, StoredWeights.stored(self._dataset.readers[-1]))
-            try:
-                roots = {lexicon.iris[lexicon.resolve(name, self._prefixes)[0]] for name in asked.root}
-            except ConceptError:
-                return False
-            asked = replace(asked, root=tuple(sorted(roots)))
-        if asked.weights == recorded.model:
-            asked = replace(asked, weights=recorded.recipe.weights)
-        return asked == recorded.recipe and self._knowledge.settings == recorded.reading
 
     def _lexicon_for(self, names: Collection[str], paths: StoredWeights) -> Lexicon:
         """A lexicon that answers for these names as the whole one would."""

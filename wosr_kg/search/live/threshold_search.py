@@ -12,7 +12,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from wosr_kg.annotations.pairs import Column, Pairs, collect
-from wosr_kg.annotations.reader import Annotations, numbered
+from wosr_kg.annotations.reader import numbered
 from wosr_kg.concepts.rules import Meaning
 from wosr_kg.concepts.stored_weights import StoredWeights
 from wosr_kg.errors import StoreChangedError
@@ -25,6 +25,7 @@ from wosr_kg.scoring.query import Query
 from wosr_kg.scoring.scores import scoring
 from wosr_kg.search.live.candidates import SUMMED_AT_ONCE, Candidates
 from wosr_kg.search.live.fragment import Fragment
+from wosr_kg.sources.knowledge_base import KnowledgeBase
 from wosr_kg.store.dataset import Dataset
 
 # These only steer how much is read: the answer is the same with any values.
@@ -50,7 +51,7 @@ class ThresholdSearch:
         cells: Mapping[str, Meaning],
     ) -> None:
         self._request, self._cut, self._paths, self._cells = sorted(request), cut, paths, cells
-        self._annotations = Annotations(dataset)
+        self._annotations = KnowledgeBase(dataset).annotations
         self._candidates = Candidates(dataset, self._annotations, cells)
         self._fragment = Fragment(paths, request)
         self._bounds = self._bounds_of_request()

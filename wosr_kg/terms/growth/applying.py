@@ -1,7 +1,7 @@
 """Take accepted rows into a file or a graph of their own. The user's triples are never changed."""
 
 import hashlib
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 from importlib.metadata import version
 from os import PathLike
 from pathlib import Path
@@ -11,6 +11,7 @@ from pyoxigraph import Triple
 from wosr_kg.api.graph import Graph
 from wosr_kg.api.index import Index
 from wosr_kg.api.weighing import weigh_into_store
+from wosr_kg.concepts.weight_options import WeightOptions
 from wosr_kg.disk import refuse_overwriting
 from wosr_kg.errors import UsageError, WosrError
 from wosr_kg.files.rdf_writer import write_rdf
@@ -105,19 +106,10 @@ def _with_provenance(body: str, name: str, table: Path) -> list[Triple]:
 
 def _reweigh(sources: Sources) -> list[Notice]:
     """Weights that the store keeps are made again, with the settings that they record."""
-
-    def recorded_settings(dataset: Dataset) -> dict[str, object] | None:
-        knowledge = KnowledgeBase(dataset)
-        if not (knowledge.in_store and knowledge.recorded):
-            return None
-        read_with = {name: tuple(values) for name, values in knowledge.recorded.reading.items()}
-        return asdict(knowledge.recorded.recipe) | read_with
-
     try:
-        if recorded := sources.read(recorded_settings):
-            settings = replace(sources.settings, **recorded)  # type: ignore[arg-type]
-            objects = [source for source in sources.documents if not isinstance(source, Path)]
-            weigh_into_store(Sources([*sources.paths, *objects], settings, sources.store))
+        if sources.ask(lambda knowledge: knowledge.in_store and knowledge.recorded):
+            chosen_by_the_record = replace(sources.settings, graph=(), via=(), **vars(WeightOptions()))
+            weigh_into_store(sources.with_settings(chosen_by_the_record))
     except WosrError as error:
         return [Notice("stale-weights", f"the rows were applied, but the stored weights are stale: {error}")]
     return []

@@ -1,0 +1,98 @@
+"""The properties and schemes that the settings name: found by label, and refused if they match nothing."""
+
+import re
+from collections.abc import Collection, Iterable
+from difflib import get_close_matches
+
+from wosr_kg.concepts.statements import BROADER, SUBCLASS, specialised
+from wosr_kg.errors import SourceError, UsageError
+from wosr_kg.iris import local_name
+from wosr_kg.reachability import grouped
+from wosr_kg.store import sparql
+from wosr_kg.store.dataset import Dataset
+from wosr_kg.store.prefixes import Prefixes
+from wosr_kg.store.sparql import query
+from wosr_kg.vocabulary import OBO, PREFIXES, RDF, SKOS
+
+# OBO's names for these hold even in a file that uses them without declaring them.
+_WELL_KNOWN = {"isa": SUBCLASS, "partof": OBO + "BFO_0000050"}
+WIKIDATA_SUBCLASS, _WIKIDATA_INSTANCE = PREFIXES["wdt"] + "P279", PREFIXES["wdt"] + "P31"
+_INSTANCE_OF = ("instanceOf", "instance_of", "isInstanceOf")
+
+
+def is_bare_name(text: str) -> bool:
+    """Whether `text` is neither an IRI, a CURIE nor a property path."""
+    return text != "a" and re.fullmatch(r"[^:<>/|()*+?!^]+", text) is not None
+
+
+def iris_of_names(dataset: Dataset) -> dict[str, str]:
+    """What the bare names in the settings stand for. One that stands for nothing is left out."""
+    settings = dataset.settings
+    texts = [text.removeprefix("^") for text in (*settings.hierarchy, *settings.part_of, *settings.via)]
+    found = {}
+    if names := list(filter(is_bare_name, texts)):
+        in_use = _in_use(dataset)
+        known = _by_name(
+            [*dataset.select(query("property-names")), *zip(in_use, map(local_name, in_use), strict=True)]
+        )
+        for name, iri in _WELL_KNOWN.items():
+            known.setdefault(name, {iri})
+        for name in names:
+            iris = known.get(_key(name), set())
+            found[name] = iris & in_use or iris
+    if names := list(filter(is_bare_name, settings.scheme)):
+        kind = sparql.column([SKOS + "ConceptScheme"])
+        rows = [*dataset.select(query("property-names").bind(kind=kind))]
+        rows += [(iri, local_name(iri)) for iri, _ in dataset.select(query("declarations").bind(kind=kind))]
+        found |= {name: _by_name(rows).get(_key(name), set()) for name in names}
+    for name, iris in found.items():
+        if len(iris) > 1:
+            raise UsageError(
+                f"{name!r} names {len(iris)} of these; choose one by IRI: {', '.join(sorted(iris))}"
+            )
+    return {name: min(iris) for name, iris in found.items() if iris}
+
+
+def unmatched(
+    dataset: Dataset, prefixes: Prefixes, flag: str, text: str, candidates: Iterable[str] | None = None
+) -> SourceError | UsageError:
+    """The error for a setting that matches nothing. `candidates` are by default the properties in use."""
+    iris = _in_use(dataset) if candidates is None else set(candidates)
+    names = [(iri, text) for iri, text in dataset.select(query("property-names")) if iri in iris]
+    labels = dict(sorted(names, reverse=True))
+    shown = {iri: prefixes.shorten(iri) + (f" ({labels[iri]})" if iri in labels else "") for iri in iris}
+    spellings = [(iri, form(iri)) for iri in iris for form in (local_name, prefixes.shorten)]
+    by_name = _by_name([*spellings, *names])
+    typed = _key(local_name(text.strip("^<>")) if "//" in text else text)
+    nearest = [iri for name in get_close_matches(typed, by_name, 15, 0) for iri in sorted(by_name[name])]
+    hint = ", ".join(shown[iri] for iri in list(dict.fromkeys(nearest))[:5]) or "none"
+    kind = UsageError if is_bare_name(text) and text not in prefixes.named else SourceError
+    return kind(f"{flag} {text} matches nothing in the sources; nearest: {hint}")
+
+
+def type_properties(dataset: Dataset, hierarchy: Collection[str], via: Iterable[str]) -> list[str]:
+    """The properties that say what a resource is an instance of.
+
+    These are rdf:type, Wikidata's P31, their subproperties, and an "instance of" that is declared, is an
+    annotation property, or is in the namespace of the user's own hierarchy property.
+    """
+    found = specialised(dataset.select, [RDF + "type", _WIKIDATA_INSTANCE])
+    names = _by_name([*dataset.select(query("property-names")), *((iri, local_name(iri)) for iri in via)])
+    found.update(*(names.get(_key(name), ()) for name in _INSTANCE_OF))
+    for link in set(hierarchy) - {SUBCLASS, BROADER, WIKIDATA_SUBCLASS}:
+        namespace, name = link.removeprefix("^").removesuffix(local_name(link)), local_name(link)
+        found.update(namespace + own for own in (["P31"] if name == "P279" else _INSTANCE_OF))
+    return sorted(link for link in found if not link.startswith("^"))
+
+
+def _in_use(dataset: Dataset) -> set[str]:
+    return {iri for (iri,) in dataset.select(query("properties-in-use"))}
+
+
+def _by_name(rows: Iterable[tuple[str, ...]]) -> dict[str, set[str]]:
+    return {key: set(iris) for key, iris in grouped((_key(text), iri) for iri, text in rows).items()}
+
+
+def _key(name: str) -> str:
+    """The same for "part of", "part_of" and "partOf"."""
+    return re.sub(r"[\s_-]", "", name).casefold()

@@ -1,0 +1,126 @@
+"""The sources that are not a store. Each is parsed again only when it has changed."""
+
+from collections.abc import Hashable, Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from threading import Lock
+
+from pyoxigraph import NamedNode
+
+from wosr_kg import progress
+from wosr_kg.annotations.table import Table, read_annotations
+from wosr_kg.concepts.weights_file import drop_module_declarations
+from wosr_kg.files.documents import Document, LoadedDocuments, load_documents, open_document, prefixes_of
+from wosr_kg.files.formats import holds_annotations
+from wosr_kg.settings import Settings
+from wosr_kg.sources.stamps import stamp_of
+from wosr_kg.store.dataset import ParsedFiles
+from wosr_kg.store.embedded import MemoryStore
+from wosr_kg.store.prefixes import Prefixes
+from wosr_kg.vocabulary import OWL
+
+
+class FileSources:
+    """Ontologies and other RDF go into one store in memory, and tables stay columns."""
+
+    def __init__(
+        self, sources: Sequence[object], settings: Settings, found_prefixes: Mapping[str, str]
+    ) -> None:
+        self._settings, self._found_prefixes = settings, dict(found_prefixes)
+        is_table = [holds_annotations(source, settings) for source in sources]
+        self.documents = [source for source, flag in zip(sources, is_table, strict=True) if not flag]
+        self._tables = [source for source, flag in zip(sources, is_table, strict=True) if flag]
+        self._lock = Lock()
+        self._triples, self._loaded = MemoryStore(), LoadedDocuments()
+        self._imported: list[Path] = []
+        self._document_stamps: Sequence[Hashable] = ()
+        self._read_tables: list[tuple[Hashable, Table | None]] = [(None, None)] * len(self._tables)
+        self.parsed()
+        # Messages name a file as it was typed, but it must be found again from any working directory.
+        self.documents, self._tables = (
+            [_anchored(each) for each in own] for own in (self.documents, self._tables)
+        )
+
+    @property
+    def given(self) -> list[Path]:
+        return [source for source in (*self.documents, *self._tables) if isinstance(source, Path)]
+
+    @property
+    def paths(self) -> list[Path]:
+        """Every file that was read, those that others import too."""
+        return [*self.given, *self._imported]
+
+    def parsed(self) -> ParsedFiles:
+        """The sources as they are now."""
+        with self._lock:
+            stamps = [stamp_of(source) for source in (*self.documents, *self._imported)]
+            if stamps != list(self._document_stamps):
+                self._read_documents(stamps)
+            loaded = self._loaded
+            prefixes = Prefixes(self._settings.prefix, self._found_prefixes | loaded.prefixes)
+            for place, source in enumerate(self._tables):
+                if (stamp := stamp_of(source)) != self._read_tables[place][0]:
+                    self._read_tables[place] = stamp, read_annotations(source, prefixes, self._settings)
+            tables = [table for _, table in self._read_tables if table]
+            return ParsedFiles(
+                stamp=(*self._document_stamps, *(stamp for stamp, _ in self._read_tables)),
+                triples=self._triples if self.documents else None,
+                own_graphs=[document.graph for document in loaded.documents],
+                tables=tables,
+                prefixes=prefixes,
+                notices=[*loaded.notices, *(notice for table in tables for notice in table.notices)],
+            )
+
+    def has_replaced(self, files: ParsedFiles) -> bool:
+        """Whether another thread has changed, in place, the triples that `parsed` gave."""
+        old, new = files.triples, self._triples
+        return old is not None and old is not new and old.oxigraph is new.oxigraph
+
+    def _read_documents(self, stamps: list[Hashable]) -> None:
+        names = ", ".join(source.name for source in self.documents if isinstance(source, Path))
+        with progress.step(f"Reading {names or 'the sources'}"):
+            if not self._replace_changed(stamps):
+                triples = MemoryStore()
+                self._loaded = load_documents(self.documents, triples.oxigraph, self._settings)
+                self._triples = triples
+            drop_module_declarations(self._triples.oxigraph)
+        read = (document.path.absolute() for document in self._loaded.documents if document.path)
+        self._imported = [path for path in read if path not in map(_anchored, self.documents)]
+        self._document_stamps = [*stamps[: len(self.documents)], *map(stamp_of, self._imported)]
+
+    def _replace_changed(self, stamps: Sequence[Hashable]) -> bool:
+        """Parse only the documents that have changed, if each document is one graph and imports nothing."""
+        store, documents = self._triples.oxigraph, list(self._loaded.documents)
+        graphs = {NamedNode(document.graph) for document in documents}
+        is_apart = len(graphs) == len(stamps) == len(self.documents) and graphs.issuperset(
+            store.named_graphs()
+        )
+        if not is_apart or self._imports_any():
+            return False
+        changed = [place for place, stamp in enumerate(stamps) if stamp != self._document_stamps[place]]
+        if len(changed) == len(documents):
+            return False
+        self._triples = MemoryStore(store)
+        # A document that fails to parse has lost its old triples, so it counts as changed until it is read.
+        self._document_stamps = [None if place in changed else stamp for place, stamp in enumerate(stamps)]
+        for place in changed:
+            store.remove_graph(NamedNode(documents[place].graph))
+            documents[place] = self._parse(self.documents[place])
+        notices = [notice for document in documents for notice in document.notices]
+        self._loaded = replace(
+            self._loaded, documents=documents, prefixes=prefixes_of(documents), notices=notices
+        )
+        return not self._imports_any()
+
+    def _parse(self, source: object) -> Document:
+        document = open_document(source, self._settings, descriptions=False)
+        document.load(self._triples.oxigraph)
+        return document
+
+    def _imports_any(self) -> bool:
+        imports = self._triples.oxigraph.quads_for_pattern(None, NamedNode(OWL + "imports"), None)
+        return next(imports, None) is not None
+
+
+def _anchored(source: object) -> object:
+    return source.absolute() if isinstance(source, Path) else source

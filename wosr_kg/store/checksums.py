@@ -1,0 +1,64 @@
+"""Checksums that a store works out by itself, so that a change shows without reading the rows again."""
+
+import hashlib
+import re
+from collections.abc import Iterable, Mapping
+from urllib.parse import quote
+
+from wosr_kg.store import sparql
+from wosr_kg.store.protocol import Reader, Row
+from wosr_kg.store.sparql import Query, Term, query
+
+# The number of rows and a sum over them, as "COUNT:SUM", by the name of a query. One without rows is absent.
+Sums = dict[str, str]
+
+_NO_LETTERS = str.maketrans("", "", "abcdef")
+
+
+def hashed(asked: Query, *, predictable: bool = False) -> Query:
+    """A query for the checksum of the rows of `asked`, which must end its projection with WHERE.
+
+    Stores hash text that is not ASCII differently, so a `predictable` checksum encodes it first.
+    """
+    projection = asked.body[: asked.body.index(" WHERE {")]
+    names = re.findall(r"\?\w+", re.sub(r"\(.*? AS (\?\w+)\)", r"\1", projection))
+    cells = [f'COALESCE(STR({name}), "")' for name in names]
+    row = ', " ", '.join(f"ENCODE_FOR_URI({cell})" if predictable else cell for cell in cells)
+    slots = {"STR(?row)": Term(f"CONCAT({row})"), "SELECT ?row WHERE { ?row a owl:Class }": Term(asked.body)}
+    outer = query("freshness/checksum").bind(slots)
+    return Query(_prologue([outer, asked]), outer.body)
+
+
+def predicted(name: str, rows: Iterable[Row]) -> Sums:
+    """What a store gives for the predictable checksum of a query with these rows."""
+    texts = (" ".join(quote(cell, safe="") for cell in row) for row in rows)
+    digests = (hashlib.md5(text.encode(), usedforsecurity=False).hexdigest() for text in texts)
+    values = [int("1" + digest.translate(_NO_LETTERS)[:10]) for digest in digests]
+    return {name: f"{len(values)}:{sum(values)}"} if values else {}
+
+
+def counted(asked: Query) -> Query:
+    """A query for only the number of rows of `asked`."""
+    return Query(
+        asked.prologue, f"SELECT (COUNT(*) AS ?count) (COUNT(*) AS ?sum) WHERE {{ {{ {asked.body} }} }}"
+    )
+
+
+def sums_of(reader: Reader, parts: Mapping[str, Query]) -> Sums | None:
+    """Run queries that each give a ?count and a ?sum, in one request. None if the store fails to add up.
+
+    Virtuoso gets a request for each: a union of such queries can bring down the server (seen with 7.2.5).
+    """
+    groups = [[name] for name in parts] if reader.software == "virtuoso" else [list(parts)]
+    rows = []
+    for names in groups:
+        branches = (f"{{ {{ {parts[name].body} }} BIND({sparql.string(name)} AS ?part) }}" for name in names)
+        body = f"SELECT ?part ?count (STR(?sum) AS ?total) WHERE {{ {' UNION '.join(branches)} }}"
+        rows += [row for row in reader.select(Query(_prologue(parts.values()), body)) if row[1] != "0"]
+    return {name: f"{count}:{total}" for name, count, total in rows} if all(map(all, rows)) else None
+
+
+def _prologue(queries: Iterable[Query]) -> str:
+    return "".join(
+        dict.fromkeys(line for each in queries for line in each.prologue.splitlines(keepends=True))
+    )
