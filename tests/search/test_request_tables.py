@@ -80,6 +80,11 @@ def test_a_table_takes_importance_among_and_where(index, tmp_path):
         index.match(written(tmp_path, text + "c\tCat\t\t?resource a ?b\n", "a.tsv"))
 
 
+def test_a_text_may_stand_in_for_the_concepts(index):
+    frame = pd.DataFrame({"request": ["a"], "text": ["A dog | under an oak"]})
+    assert answered(index.match(frame)) == answered(index.match({"a": ["Dog", "Oak"]}))
+
+
 @pytest.mark.parametrize("score", ["semsim", "likelihood"])
 def test_excluded_features_count_for_the_score_that_uses_them(index, tmp_path, score):
     path = written(tmp_path, json.dumps(packet("p", ["Dog"], ["Oak", "Dog"])), "a.json")

@@ -6,8 +6,8 @@ from pathlib import Path
 
 from wosr_kg.errors import choose
 from wosr_kg.files.cells import parse_number as parse_number
+from wosr_kg.files.data_frames import read_frame
 from wosr_kg.files.delimited import lines_of, possible_rows, read_delimited
-from wosr_kg.files.frames import read_frame
 from wosr_kg.files.header import SEARCHED_ROWS, Chunk, Columns, Header
 from wosr_kg.files.sheets import read_sheets, sheets_of
 from wosr_kg.files.streams import ZIP_MAGIC, content_suffix, first_block

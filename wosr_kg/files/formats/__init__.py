@@ -12,6 +12,7 @@ from types import ModuleType
 from typing import cast
 
 from wosr_kg.errors import SourceError
+from wosr_kg.files.data_frames import is_frame
 from wosr_kg.files.formats import (
     annotation_table,
     gaf,
@@ -27,7 +28,6 @@ from wosr_kg.files.formats import (
     taxonomy_paths,
     taxonomy_table,
 )
-from wosr_kg.files.frames import is_frame
 from wosr_kg.files.header import Chunk
 from wosr_kg.files.rdf import Rdf
 from wosr_kg.files.row_filter import RowFilter

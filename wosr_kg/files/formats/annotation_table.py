@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from itertools import chain
 from typing import Any
 
-from wosr_kg.files.frames import cell_texts
+from wosr_kg.files.data_frames import cell_texts
 from wosr_kg.files.header import Chunk, Columns
 from wosr_kg.files.row_filter import RowFilter
 from wosr_kg.files.source_file import SourceFile

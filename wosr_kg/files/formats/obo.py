@@ -1,7 +1,7 @@
 """OBO to Turtle, by the mapping of the OBO 1.4 specification."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -11,7 +11,7 @@ from wosr_kg.files.formats import obo_values as values
 from wosr_kg.files.rdf import Rdf, repaired_iri
 from wosr_kg.files.source_file import SourceFile
 from wosr_kg.files.streams import first_block, line_blocks, malformed, marked_encoding, plain_name
-from wosr_kg.vocabulary import OBO, PREFIXES
+from wosr_kg.vocabulary import OBO
 
 _TYPES = {"[Term]": "owl:Class", "[Typedef]": "owl:ObjectProperty", "[Instance]": "owl:NamedIndividual"}
 _TEXTS = {
@@ -54,15 +54,10 @@ _DESCRIPTIVE_TAGS = frozenset(
 _RELATIONAL_TAGS = frozenset(("relationship", "intersection_of", "union_of", "property_value"))
 
 _CLASS_LISTS = {"intersection_of": "owl:intersectionOf", "union_of": "owl:unionOf"}
-_BUILT_IN = {
-    name: PREFIXES[name]
-    for name in ("rdf", "rdfs", "owl", "xsd", "skos", "dc", "dcterms", "foaf", "oboInOwl")
-}
 
 _TAG = re.compile(r"[\w-]+")
 _STANZA = re.compile(r"(\[\w+\])\s*(?:!.*)?")
 _USUAL_ID = re.compile(r"([A-Za-z][\w.-]*):(\w+)(?: !.*)?", re.ASCII)
-_URL = re.compile(r"\w+://|urn:")
 
 _START = re.compile(r"format-version:|(?:(?:[\w-]+:|!)[^\r\n]*+\s++)*+\[(?:Term|Typedef|Instance)\]")
 
@@ -203,9 +198,9 @@ class _Reader:
         return f"{repaired_iri(self._ontology + '.owl')} {' ; '.join(facts)} .\n"
 
     def _imported(self, name: str) -> str:
-        if not _URL.match(name) and name.endswith((".obo", ".owl")):
+        if not values.URL.match(name) and name.endswith((".obo", ".owl")):
             return (self._path.parent / name).resolve().as_uri()
-        return name if _URL.match(name) else f"{OBO}{name}.owl"
+        return name if values.URL.match(name) else f"{OBO}{name}.owl"
 
     def _note_relation(self, typedef: _Stanza) -> None:
         self._line, _, value = typedef.ids[0]
@@ -285,19 +280,19 @@ class _Reader:
             return self._iri(words[0])
         if len(words) > 2:
             raise ValueError(f"expected a term, or a relation and a term, found {' '.join(words)[:200]!r}")
-        return restriction(self._relation(words[0]), self._iri(words[1]))
+        return values.restriction(self._relation(words[0]), self._iri(words[1]))
 
     def _relation(self, name: str) -> str:
         return self._iri(self._relations.get(name, name))
 
     def _one_iri(self, value: str) -> str:
         usual = _USUAL_ID.fullmatch(value)
-        if usual and usual[1] not in self.idspaces and usual[1] not in _BUILT_IN:
+        if usual and usual[1] not in self.idspaces and usual[1] not in values.BUILT_IN:
             return f"<{OBO}{usual[1]}_{usual[2]}>"
         return self._iri(values.words(value, 1)[0])
 
     def _iri(self, identifier: str) -> str:
-        return obo_iri(identifier, self.idspaces, self._ontology)
+        return values.obo_iri(identifier, self.idspaces, self._ontology)
 
 
 def _plain_statement(identifier: str, name: str, former_ids: str, synonyms: str, parents: str) -> str:
@@ -311,21 +306,5 @@ def _plain_statement(identifier: str, name: str, former_ids: str, synonyms: str,
     return statement + " .\n"
 
 
-def obo_iri(identifier: str, idspaces: Mapping[str, str], ontology: str) -> str:
-    """An identifier's IRI, as Turtle. Raises ValueError if it has none."""
-    prefix, colon, local = identifier.partition(":")
-    if _URL.match(identifier):
-        iri = identifier
-    elif colon:
-        iri = (idspaces.get(prefix) or _BUILT_IN.get(prefix) or f"{OBO}{prefix}_") + local
-    else:
-        iri = f"{ontology}#{identifier}"
-    return str(repaired_iri(iri))
-
-
-def restriction(relation: str, target: str) -> str:
-    return f"[ a owl:Restriction ; owl:onProperty {relation} ; owl:someValuesFrom {target} ]"
-
-
 def _ontology_iri(name: str) -> str:
-    return name if _URL.match(name) else OBO + name.removesuffix(".obo").removesuffix(".owl")
+    return name if values.URL.match(name) else OBO + name.removesuffix(".obo").removesuffix(".owl")

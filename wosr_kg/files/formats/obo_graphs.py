@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from pyoxigraph import Literal
 
-from wosr_kg.files.formats.obo import obo_iri, restriction
+from wosr_kg.files.formats.obo_values import obo_iri, restriction
 from wosr_kg.files.json_file import JsonFile, JsonObject
 from wosr_kg.files.rdf import Rdf
 from wosr_kg.files.source_file import SourceFile

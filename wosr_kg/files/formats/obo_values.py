@@ -1,6 +1,16 @@
-"""The values of OBO tags: escapes, quotes, trailing modifiers and comments. Faults are ValueErrors."""
+"""The values of OBO tags: identifiers, escapes, quotes, modifiers and comments. Faults are ValueErrors."""
 
 import re
+from collections.abc import Mapping
+
+from wosr_kg.files.rdf import repaired_iri
+from wosr_kg.vocabulary import OBO, PREFIXES
+
+URL = re.compile(r"\w+://|urn:")
+BUILT_IN = {
+    name: PREFIXES[name]
+    for name in ("rdf", "rdfs", "owl", "xsd", "skos", "dc", "dcterms", "foaf", "oboInOwl")
+}
 
 _STRING = r'"((?:[^"\\]++|\\.)*+)"'
 _QUOTED = re.compile(_STRING + r"\s*([\w:/#.-]*)")
@@ -57,6 +67,22 @@ def is_true(value: str) -> bool:
     if flag not in ("true", "false"):
         raise ValueError(f"expected true or false, found {value[:200]!r}")
     return flag == "true"
+
+
+def obo_iri(identifier: str, idspaces: Mapping[str, str], ontology: str) -> str:
+    """An identifier's IRI, as Turtle. Raises ValueError if it has none."""
+    prefix, colon, local = identifier.partition(":")
+    if URL.match(identifier):
+        iri = identifier
+    elif colon:
+        iri = (idspaces.get(prefix) or BUILT_IN.get(prefix) or f"{OBO}{prefix}_") + local
+    else:
+        iri = f"{ontology}#{identifier}"
+    return str(repaired_iri(iri))
+
+
+def restriction(relation: str, target: str) -> str:
+    return f"[ a owl:Restriction ; owl:onProperty {relation} ; owl:someValuesFrom {target} ]"
 
 
 def _without_trailer(value: str) -> str:

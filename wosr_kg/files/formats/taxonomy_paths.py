@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
+from wosr_kg.files import limits
 from wosr_kg.files.cells import split_cell, title_key
 from wosr_kg.files.delimited import lines_of
 from wosr_kg.files.header import Columns
@@ -28,6 +29,7 @@ _COLUMNS = Columns(
 # Beside other columns, these titles may be those of annotations that lack --column resource=.
 _LONE_TITLES = {"concept", "category", "categories", "name", "label"}
 _ID = re.compile(r'"?([^\s>",;]+?)"?(?:\s+[-–:]\s+|:\s+|(\s*[\t,;])\s*)(.+)', re.DOTALL)
+_QUOTED = re.compile(r'"(?:[^"]++|"")*+"')
 _CODE = re.compile(r"\d|://")
 
 
@@ -50,30 +52,43 @@ def recognises(file: SourceFile) -> bool:
 def read(file: SourceFile) -> Rdf:
     has_header = file.has_header(_COLUMNS)
     entries = _with_ids(list(_table_entries(file))) if has_header else _line_entries(file)
-    taxa: dict[str, Taxon] = {}  # by path
-    identified: dict[str, Taxon] = {}
+    tree = _Tree()
     for entry in sorted(entries, key=lambda entry: (entry.path.count(">"), not entry.id)):
-        steps = [step.strip() for step in entry.path.split(">")]
-        if not all(steps):
-            raise malformed(file.path, entry.line, f"the path {entry.path!r} has an empty step")
-        parent = None
-        for depth, step in enumerate(steps, 1):
-            path = " > ".join(steps[:depth])
-            if (taxon := taxa.get(key := name_key(path))) is None:
-                taxon = Taxon(path, step)
-                if entry.id and depth == len(steps):  # one id at two places is one concept with two parents
-                    taxon = identified.setdefault(entry.id, Taxon(entry.id, step, has_id=True))
-                taxa[key] = taxon
-                taxon.parents += [parent] if parent else []
-            parent = taxon
-        assert taxon
-        if entry.id and taxon.name != entry.id:
-            raise malformed(file.path, entry.line, f"{entry.path!r} already has the id {taxon.name!r}")
-        if name_key(taxon.label) != name_key(steps[-1]):
-            raise malformed(file.path, entry.line, f"the id {entry.id!r} is already that of {taxon.label!r}")
-        taxon.synonyms += split_cell(entry.synonyms)
-    rdf = as_skos(file, list(dict.fromkeys(taxa.values())))
+        if entry.path.count(">") > limits.NESTING_DEPTH:
+            raise limits.too_deep(file.path, entry.line)
+        try:
+            tree.add(entry.path, entry.id).synonyms += split_cell(entry.synonyms)
+        except ValueError as error:
+            raise malformed(file.path, entry.line, str(error)) from error
+    rdf = as_skos(file, list(dict.fromkeys(tree.children.values())))
     return rdf if has_header else replace(rdf, notices=_possible_title(file, entries))
+
+
+class _Tree:
+    """Shorter paths must come first, so that a parent has its id before a child implies it."""
+
+    def __init__(self) -> None:
+        self.children: dict[tuple[Taxon | None, str], Taxon] = {}  # by parent and label
+        self._by_path: dict[str, Taxon] = {}  # as written
+        self._by_id: dict[str, Taxon] = {}
+
+    def add(self, path: str, identifier: str = "") -> Taxon:
+        """One id at two places is one concept with two parents. Raises ValueError."""
+        above, mark, label = map(str.strip, path.rpartition(">"))
+        if not label:
+            raise ValueError("the path has an empty step")
+        parent = (self._by_path.get(above) or self.add(above)) if mark else None
+        if (taxon := self.children.get(key := (parent, name_key(label)))) is None:
+            taxon = Taxon(" > ".join(map(str.strip, path.split(">"))), label)
+            if identifier:
+                taxon = self._by_id.setdefault(identifier, Taxon(identifier, label, has_id=True))
+            taxon.parents += [parent] if parent else []
+        if identifier and taxon.name != identifier:
+            raise ValueError(f"{path!r} already has the id {taxon.name!r}")
+        if taxon.label != label and name_key(taxon.label) != key[1]:
+            raise ValueError(f"the id {identifier!r} is already that of {taxon.label!r}")
+        self.children[key] = self._by_path[path] = taxon
+        return taxon
 
 
 def _table_entries(file: SourceFile) -> Iterator[_Entry]:
@@ -102,22 +117,24 @@ def _line_entries(file: SourceFile) -> list[_Entry]:
 
 def _unquoted(text: str) -> str:
     text = text.strip(" \t\n\xa0,;")
-    is_quoted = re.fullmatch(r'"(?:[^"]|"")*"', text)
-    return text[1:-1].replace('""', '"').strip() if is_quoted else text
+    return text[1:-1].replace('""', '"').strip() if _QUOTED.fullmatch(text) else text
 
 
 def _with_ids(entries: list[_Entry]) -> list[_Entry]:
-    """A first word is an id if it has a digit, or if every path starts with another such word."""
+    """Take the first word of a path for its id if it has a digit, or if every path has another one."""
     found = [None if entry.id else _ID.fullmatch(entry.path) for entry in entries]
     words = [start and start[1] for start, entry in zip(found, entries, strict=True) if ">" in entry.path]
-    are_all = all(words) and len(set(words)) == len(words) > 1
+    on_every_path = all(words)
+    are_distinct = on_every_path and len(set(words)) == len(words) > 1
 
     def split(entry: _Entry, start: re.Match[str] | None) -> _Entry:
-        # A comma is common in a label, so it ends an id only where every line has one.
-        is_id = start and (
-            (_CODE.search(start[1]) and (all(words) or not start[2])) or (are_all and not start[2])
-        )
-        return entry._replace(id=start[1], path=_unquoted(start[3])) if start and is_id else entry
+        if start is None:
+            return entry
+        word, separator, path = start.groups()
+        has_digit = bool(_CODE.search(word))
+        # A comma is common in a label, so more must speak for it than for " - ".
+        is_id = (has_digit and on_every_path) if separator else (has_digit or are_distinct)
+        return entry._replace(id=word, path=_unquoted(path)) if is_id else entry
 
     return list(map(split, entries, found))
 

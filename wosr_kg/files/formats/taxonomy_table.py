@@ -66,12 +66,13 @@ def _link(taxa: dict[str, Taxon], links: list[tuple[Taxon, str, Chunk, int]]) ->
     for taxon in taxa.values():
         for name in (taxon.name, taxon.label):
             named[name_key(name)].add(taxon)
-    implied = []
+    implied, depth = [], 0
     for child, name, chunk, row in sorted(links, key=lambda link: link[1].count(">")):
         if name not in taxa and name.removesuffix(".0").isdigit():  # as pandas saves a column with gaps
             name = name.removesuffix(".0")
         key = name_key(name)
-        if ">" in name and not named[key]:
+        if name.count(">") > depth and not named[key]:  # the shorter paths are linked by now
+            depth = name.count(">")
             for taxon, paths in paths_of(list(taxa.values())).items():
                 for path in paths:
                     named[name_key(path)].add(taxon)
