@@ -21,7 +21,7 @@ from wosr_kg.api.models import Model
 from wosr_kg.cli.display import Display
 from wosr_kg.evaluation.cases import Cases
 from wosr_kg.evaluation.judgements import ratings_in
-from wosr_kg.files.table_rows import read_rows
+from wosr_kg.files.tables.table_rows import read_rows
 from wosr_kg.scoring.arrays import Floats
 
 MODELS = (

@@ -294,7 +294,7 @@ def test_plain_files_need_no_heavy_import(write):
     program = """if True:
         import sys, pathlib, pyoxigraph
         from wosr_kg.files import documents
-        from wosr_kg.files import table_rows
+        from wosr_kg.files.tables import table_rows
         documents.load_documents([pathlib.Path(sys.argv[1])], pyoxigraph.Store())
         list(table_rows.read_rows(pathlib.Path(sys.argv[2]), ["a"]))
         print(*{"rdflib", "owlready2", "chardet", "python_calamine"} & set(sys.modules))"""

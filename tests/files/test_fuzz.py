@@ -10,7 +10,7 @@ from pyoxigraph import RdfFormat, parse, serialize
 from wosr_kg.errors import WosrError
 from wosr_kg.files.documents import open_document
 from wosr_kg.files.formats import holds_annotations, read_annotation_rows
-from wosr_kg.files.row_filter import RowFilter
+from wosr_kg.files.tables.row_filter import RowFilter
 from wosr_kg.settings import Settings
 from wosr_kg.vocabulary import OWL, RDF
 

@@ -9,14 +9,14 @@ import pytest
 
 from wosr_kg.files import limits
 from wosr_kg.files.documents import open_document
-from wosr_kg.files.table_rows import read_rows
+from wosr_kg.files.tables.table_rows import read_rows
 from wosr_kg.vocabulary import OWL, RDF
 
 PROGRAM = """
 import pathlib, resource, sys, pyoxigraph
 from wosr_kg.errors import LimitError
 from wosr_kg.files import documents
-from wosr_kg.files import table_rows
+from wosr_kg.files.tables import table_rows
 resource.setrlimit(resource.RLIMIT_AS, (1 << 30, 1 << 30))
 resource.setrlimit(resource.RLIMIT_CPU, (10, 10))
 resource.setrlimit(resource.RLIMIT_CORE, (0, 0))

@@ -9,13 +9,10 @@ import numpy as np
 
 from wosr_kg.annotations.pairs import Column, Pairs
 from wosr_kg.errors import UsageError
-from wosr_kg.files.cells import is_negated
-from wosr_kg.files.cells import parse_frequency as parse_frequency
-from wosr_kg.files.cells import split_cell as split_cell
 from wosr_kg.files.formats import read_annotation_rows
-from wosr_kg.files.header import Chunk
-from wosr_kg.files.row_filter import RowFilter
-from wosr_kg.files.table_rows import renamed_columns as renamed_columns
+from wosr_kg.files.tables.cells import is_negated, parse_frequency, split_cell
+from wosr_kg.files.tables.header import Chunk
+from wosr_kg.files.tables.row_filter import RowFilter
 from wosr_kg.iris import is_iri
 from wosr_kg.records import Notice
 from wosr_kg.scoring.collection import Frequencies
@@ -30,10 +27,6 @@ class Table:
     labels: Mapping[str, str]  # by resource IRI
     written: Mapping[str, str]  # what each minted IRI was in the table
     notices: Sequence[Notice]
-
-    @property
-    def path(self) -> Path:
-        return Path(self.name)
 
 
 def read_annotations(source: object, prefixes: Prefixes, settings: Settings) -> Table:

@@ -11,7 +11,7 @@ from wosr_kg.annotations.pairs import Column, Pairs, chunked
 from wosr_kg.annotations.path_following import followed, quoted
 from wosr_kg.annotations.paths import AnnotationPath, along
 from wosr_kg.errors import SourceError
-from wosr_kg.files.cells import parse_frequency
+from wosr_kg.files.tables.cells import parse_frequency
 from wosr_kg.iris import is_nameless
 from wosr_kg.records import Notice
 from wosr_kg.scoring.collection import Frequencies

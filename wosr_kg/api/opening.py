@@ -11,7 +11,7 @@ from wosr_kg.api.index import Index
 from wosr_kg.arguments import checking_keywords
 from wosr_kg.concepts.weight_options import WeightOptions
 from wosr_kg.errors import UsageError
-from wosr_kg.files.row_filter import canonical_rows
+from wosr_kg.files.tables.row_filter import canonical_rows
 from wosr_kg.names.embedding import EmbeddingModel
 from wosr_kg.search.index import file
 from wosr_kg.search.index.earlier_rules import under_current_rules

@@ -4,13 +4,13 @@ from collections.abc import Iterable
 
 from pyoxigraph import Store
 
-from wosr_kg.files.cells import parse_number, split_cell
-from wosr_kg.files.data_frames import is_frame
 from wosr_kg.files.documents import load_documents
 from wosr_kg.files.judgement_files import read_judgements
 from wosr_kg.files.rdf_writer import write_rdf
 from wosr_kg.files.streams import malformed, open_text, plain_name
-from wosr_kg.files.table_rows import read_rows, renamed_columns
+from wosr_kg.files.tables.cells import parse_number, split_cell
+from wosr_kg.files.tables.data_frames import is_frame
+from wosr_kg.files.tables.table_rows import read_rows, renamed_columns
 from wosr_kg.search.request_tables import RequestRow, named_requests, phenopacket_paths
 from wosr_kg.settings import Settings
 

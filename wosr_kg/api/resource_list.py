@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from wosr_kg.files.streams import open_text
-from wosr_kg.files.table_rows import is_workbook, read_rows, renamed_columns
+from wosr_kg.files.tables.table_rows import is_workbook, read_rows, renamed_columns
 from wosr_kg.settings import Settings
 
 

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from wosr_kg.errors import SourceError
-from wosr_kg.files.cells import parse_number
 from wosr_kg.files.phenopackets import read_phenopackets
 from wosr_kg.files.streams import malformed, open_text
-from wosr_kg.files.table_rows import is_workbook, read_rows, renamed_columns
+from wosr_kg.files.tables.cells import parse_number
+from wosr_kg.files.tables.table_rows import is_workbook, read_rows, renamed_columns
 from wosr_kg.settings import Settings
 
 _COLUMNS = ("request", "resource", "relevance")

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from wosr_kg.files.header import Columns, Header
 from wosr_kg.files.json_file import JsonFile
 from wosr_kg.files.safe_xml import SafeXml
 from wosr_kg.files.streams import content_suffix, first_block, marked_encoding
-from wosr_kg.files.table_rows import TABLE_SUFFIXES, renamed_columns, top_rows
+from wosr_kg.files.tables.header import Columns, Header
+from wosr_kg.files.tables.table_rows import TABLE_SUFFIXES, renamed_columns, top_rows
 from wosr_kg.settings import Settings
 
 _COMMENTS = re.compile(r"(?:\s++|[#!][^\r\n]*+)*+")

@@ -12,7 +12,6 @@ from types import ModuleType
 from typing import cast
 
 from wosr_kg.errors import SourceError
-from wosr_kg.files.data_frames import is_frame
 from wosr_kg.files.formats import (
     annotation_table,
     gaf,
@@ -28,11 +27,12 @@ from wosr_kg.files.formats import (
     taxonomy_paths,
     taxonomy_table,
 )
-from wosr_kg.files.header import Chunk
 from wosr_kg.files.rdf import Rdf
-from wosr_kg.files.row_filter import RowFilter
 from wosr_kg.files.source_file import SourceFile
 from wosr_kg.files.streams import utf8_blocks
+from wosr_kg.files.tables.data_frames import is_frame
+from wosr_kg.files.tables.header import Chunk
+from wosr_kg.files.tables.row_filter import RowFilter
 from wosr_kg.records import Notice
 from wosr_kg.settings import Settings
 

@@ -4,11 +4,11 @@ from collections.abc import Iterator, Mapping
 from itertools import chain
 from typing import Any
 
-from wosr_kg.files.data_frames import cell_texts
-from wosr_kg.files.header import Chunk, Columns
-from wosr_kg.files.row_filter import RowFilter
 from wosr_kg.files.source_file import SourceFile
-from wosr_kg.files.table_rows import TABLE_SUFFIXES, read_table, renamed_columns
+from wosr_kg.files.tables.data_frames import cell_texts
+from wosr_kg.files.tables.header import Chunk, Columns
+from wosr_kg.files.tables.row_filter import RowFilter
+from wosr_kg.files.tables.table_rows import TABLE_SUFFIXES, read_table, renamed_columns
 from wosr_kg.settings import Settings
 
 _REQUIRED, _OPTIONAL = ("resource", "concept"), ("label", "frequency", "qualifier")

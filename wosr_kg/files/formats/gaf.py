@@ -3,11 +3,11 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from wosr_kg.files.delimited import plain_columns
-from wosr_kg.files.header import Chunk
-from wosr_kg.files.row_filter import RowFilter
 from wosr_kg.files.source_file import SourceFile
 from wosr_kg.files.streams import line_blocks, malformed
+from wosr_kg.files.tables.delimited import plain_columns
+from wosr_kg.files.tables.header import Chunk
+from wosr_kg.files.tables.row_filter import RowFilter
 
 _COLUMNS = (
     *("db", "id", "symbol", "qualifier", "concept", "reference", "evidence", "with", "aspect", "name"),

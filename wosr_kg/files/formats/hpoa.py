@@ -7,11 +7,11 @@ from collections.abc import Iterator
 from dataclasses import replace
 from statistics import fmean
 
-from wosr_kg.files.cells import is_negated, parse_frequency
-from wosr_kg.files.header import Chunk, Columns
-from wosr_kg.files.row_filter import RowFilter
 from wosr_kg.files.source_file import SourceFile
-from wosr_kg.files.table_rows import read_table
+from wosr_kg.files.tables.cells import is_negated, parse_frequency
+from wosr_kg.files.tables.header import Chunk, Columns
+from wosr_kg.files.tables.row_filter import RowFilter
+from wosr_kg.files.tables.table_rows import read_table
 
 _COLUMNS = (
     *("database id", "disease name", "qualifier", "hpo id", "reference", "evidence", "onset", "frequency"),

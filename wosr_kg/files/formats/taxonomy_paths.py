@@ -6,14 +6,14 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from wosr_kg.files import limits
-from wosr_kg.files.cells import split_cell, title_key
-from wosr_kg.files.delimited import lines_of
-from wosr_kg.files.header import Columns
 from wosr_kg.files.rdf import Rdf
-from wosr_kg.files.sheets import sheets_of
 from wosr_kg.files.source_file import SourceFile
 from wosr_kg.files.streams import malformed
-from wosr_kg.files.table_rows import is_workbook, read_rows, read_table
+from wosr_kg.files.tables.cells import split_cell, title_key
+from wosr_kg.files.tables.delimited import lines_of
+from wosr_kg.files.tables.header import Columns
+from wosr_kg.files.tables.sheets import sheets_of
+from wosr_kg.files.tables.table_rows import is_workbook, read_rows, read_table
 from wosr_kg.files.taxonomy import Taxon, as_skos, name_key
 from wosr_kg.records import Notice
 

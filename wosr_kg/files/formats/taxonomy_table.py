@@ -3,11 +3,11 @@
 from collections import defaultdict
 from dataclasses import replace
 
-from wosr_kg.files.cells import is_missing, split_cell
-from wosr_kg.files.header import Chunk, Columns
 from wosr_kg.files.rdf import Rdf
 from wosr_kg.files.source_file import SourceFile
-from wosr_kg.files.table_rows import read_table
+from wosr_kg.files.tables.cells import is_missing, split_cell
+from wosr_kg.files.tables.header import Chunk, Columns
+from wosr_kg.files.tables.table_rows import read_table
 from wosr_kg.files.taxonomy import Taxon, as_skos, name_key, paths_of
 from wosr_kg.records import Notice
 

@@ -10,7 +10,7 @@ from wosr_kg import progress
 from wosr_kg.annotations.pairs import Pairs
 from wosr_kg.concepts.rules import Meaning
 from wosr_kg.concepts.weight_checksums import RULES_VERSION
-from wosr_kg.files.row_filter import canonical_rows
+from wosr_kg.files.tables.row_filter import canonical_rows
 from wosr_kg.names.embedding import NameVectors
 from wosr_kg.names.lexicon import Lexicon
 from wosr_kg.names.strings import Strings

@@ -11,8 +11,8 @@ from typing import TYPE_CHECKING
 
 from wosr_kg.errors import SourceError
 from wosr_kg.files import limits
-from wosr_kg.files.header import CHUNK_ROWS, SEARCHED_ROWS, Chunk, Header
 from wosr_kg.files.streams import line_blocks, malformed
+from wosr_kg.files.tables.header import CHUNK_ROWS, SEARCHED_ROWS, Chunk, Header
 
 if TYPE_CHECKING:
     from _csv import Reader

@@ -6,11 +6,11 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 from wosr_kg.errors import SourceError, UsageError
-from wosr_kg.files.cells import split_cell, title_key
+from wosr_kg.files.tables.cells import split_cell, title_key
 from wosr_kg.records import Notice
 
 if TYPE_CHECKING:  # opening a saved index needs `canonical_rows`, but no reader
-    from wosr_kg.files.header import Chunk
+    from wosr_kg.files.tables.header import Chunk
 
 _CONDITION = re.compile(r"(.+?)(!?=)=?(.*)", re.DOTALL)
 

@@ -243,7 +243,7 @@ def test_the_published_hpoa_holds_what_the_table_made_from_it_does(data):
 
 
 def test_information_content_lin_and_resnik_equal_those_of_goatools(data, write):
-    """On the cellular components, where a sample of the genes keeps the peer quick."""
+    """On the cellular components, where a sample of the genes keeps the peer quick. It leaves out ND."""
     from goatools import semantic
     from goatools.anno.gaf_reader import GafReader
     from goatools.obo_parser import GODag
@@ -266,7 +266,7 @@ def test_information_content_lin_and_resnik_equal_those_of_goatools(data, write)
     dag = GODag(str(obo), prt=None)
     counts = semantic.TermCounts(dag, GafReader(str(gaf), prt=None).get_id2gos("CC", prt=None))
     index = wosr_kg.open(
-        obo, gaf, root="cellular_component", weights="annotation-frequency", rows="aspect=C"
+        obo, gaf, root="cellular_component", weights="annotation-frequency", rows="evidence!=ND"
     ).index()
     terms = random.Random(0).sample(sorted(counts.goids - {"GO:0005575"}), 60)
     resnik, lin = (index.concept_similarities(terms, measure=name) for name in ("resnik", "lin"))

@@ -13,12 +13,13 @@ import pytest
 
 from wosr_kg import progress
 from wosr_kg.errors import SourceError
-from wosr_kg.files import delimited, streams
-from wosr_kg.files.cells import parse_number
+from wosr_kg.files import streams
 from wosr_kg.files.formats import holds_annotations
-from wosr_kg.files.header import Columns
 from wosr_kg.files.streams import open_text
-from wosr_kg.files.table_rows import read_rows, read_table
+from wosr_kg.files.tables import delimited
+from wosr_kg.files.tables.cells import parse_number
+from wosr_kg.files.tables.header import Columns
+from wosr_kg.files.tables.table_rows import read_rows, read_table
 from wosr_kg.settings import Settings
 
 CLEAN = "resource,concept\nr1,Cat\nr2,Dog\n"

@@ -5,8 +5,8 @@ from dataclasses import dataclass, field, replace
 from itertools import compress
 
 from wosr_kg.errors import SourceError
-from wosr_kg.files.cells import title_key
 from wosr_kg.files.streams import malformed
+from wosr_kg.files.tables.cells import title_key
 
 SEARCHED_ROWS = 200
 CHUNK_ROWS = 2048

@@ -6,7 +6,7 @@ from numbers import Real
 from typing import Any
 
 from wosr_kg.errors import SourceError
-from wosr_kg.files.header import Chunk, Columns, Header
+from wosr_kg.files.tables.header import Chunk, Columns, Header
 
 _CHUNK_ROWS = 1 << 16
 

@@ -16,8 +16,8 @@ from typing import IO
 
 from wosr_kg.errors import LimitError, SourceError
 from wosr_kg.files import limits
-from wosr_kg.files.header import CHUNK_ROWS, SEARCHED_ROWS, Chunk, Header
 from wosr_kg.files.streams import byte_blocks
+from wosr_kg.files.tables.header import CHUNK_ROWS, SEARCHED_ROWS, Chunk, Header
 
 _DUMP = Path(__file__).with_name("workbook_dump.py")
 
