@@ -2,9 +2,9 @@
 
 from dataclasses import asdict
 from functools import partial
-from typing import Annotated, Any
+from typing import Any
 
-from fastapi import APIRouter, Query, Request, Response
+from fastapi import APIRouter, Request, Response
 from prometheus_client import generate_latest
 
 from wosr_kg.api.browser import scores_taking
@@ -12,6 +12,7 @@ from wosr_kg.api.models import CHOICES
 from wosr_kg.errors import LimitError, UnknownConceptError, UnknownResourceError
 from wosr_kg.records import Lub
 from wosr_kg.service import schemas, searching
+from wosr_kg.service.query_strings import get_route
 from wosr_kg.service.replies import PROBLEM, Reply, problem_for
 from wosr_kg.service.served_index import ServedIndex
 from wosr_kg.service.state import response, service_of
@@ -34,8 +35,8 @@ _HEALTH = {
 }
 
 
-@router.get("/api/search", response_model=schemas.Results)
-async def search(request: Request, asked: Annotated[schemas.Search, Query()]) -> Response:
+@get_route(router, "/api/search", schemas.Search, schemas.Results)
+async def search(request: Request, asked: schemas.Search) -> Response:
     """Rank resources, as `wosr search --format json` does."""
     service, options = service_of(request), asked.as_request()
     served = service.served
@@ -62,24 +63,24 @@ async def match(request: Request, batch: schemas.Batch) -> Response:
     )
 
 
-@router.get("/api/lub", response_model=Lub)
-async def lub(request: Request, pair: Annotated[schemas.Pair, Query()]) -> Response:
+@get_route(router, "/api/lub", schemas.Pair, Lub)
+async def lub(request: Request, pair: schemas.Pair) -> Response:
     """The least upper bound of two concepts, and their similarity."""
     service = service_of(request)
     served, job = service.served, partial(searching.lub, pair.concept[0], pair.concept[1], pair.measure)
     return await service.answer(job, served, light=all(map(served.knows, pair.concept)))
 
 
-@router.get("/api/suggest", response_model=schemas.Suggestions)
-async def suggest(request: Request, typed: Annotated[schemas.Typed, Query()]) -> Response:
+@get_route(router, "/api/suggest", schemas.Typed, schemas.Suggestions)
+async def suggest(request: Request, typed: schemas.Typed) -> Response:
     """Concepts for the start of a label or synonym."""
     served = service_of(request).served
     results = served.browser.suggest(typed.text, typed.limit)
     return response(_dated({"results": results}, served), served)
 
 
-@router.get("/api/lookup", response_model=schemas.Candidates)
-async def lookup(request: Request, asked: Annotated[schemas.Names, Query()]) -> Response:
+@get_route(router, "/api/lookup", schemas.Names, schemas.Candidates)
+async def lookup(request: Request, asked: schemas.Names) -> Response:
     """The concepts that a name may mean, each with its chance of being right, as `wosr lookup` gives them."""
     service = service_of(request)
     return await service.answer(
@@ -87,8 +88,8 @@ async def lookup(request: Request, asked: Annotated[schemas.Names, Query()]) -> 
     )
 
 
-@router.get("/api/mentions", response_model=schemas.Mentions)
-async def mentions(request: Request, asked: Annotated[schemas.Text, Query()]) -> Response:
+@get_route(router, "/api/mentions", schemas.Text, schemas.Mentions)
+async def mentions(request: Request, asked: schemas.Text) -> Response:
     """The concepts that a text mentions, with their places in it and whether they are negated."""
     service = service_of(request)
     return await service.answer(
@@ -102,16 +103,16 @@ async def mentions_by_post(request: Request, asked: schemas.Text) -> Response:
     return await mentions(request, asked)
 
 
-@router.get("/api/concept", response_model=schemas.Concept)
-async def concept(request: Request, page: Annotated[schemas.ConceptPage, Query()]) -> Response:
+@get_route(router, "/api/concept", schemas.ConceptPage, schemas.Concept)
+async def concept(request: Request, page: schemas.ConceptPage) -> Response:
     """A concept with its weight, synonyms, parents and children."""
     service = service_of(request)
     served, job = service.served, partial(_concept, page.concept, page.offset, page.limit)
     return await service.answer(job, served, light=not page.concept or served.knows(page.concept))
 
 
-@router.get("/api/resource", response_model=schemas.Resource)
-async def resource(request: Request, named: Annotated[schemas.ResourceName, Query()]) -> Response:
+@get_route(router, "/api/resource", schemas.ResourceName, schemas.Resource)
+async def resource(request: Request, named: schemas.ResourceName) -> Response:
     """A resource's annotations."""
     service = service_of(request)
     return await service.answer(partial(_resource, named.resource), service.served)
