@@ -11,7 +11,7 @@ import pytest
 import wosr_kg
 from tests.servers import oxigraph_server
 from tests.service.running import eventually, serving
-from wosr_kg.api.watching import watched_index
+from wosr_kg.api.watching import IndexBuilder
 
 E = "http://example.org/"
 W = "https://w3id.org/wosr#"
@@ -105,6 +105,17 @@ def test_a_table_is_not_served_until_its_writer_has_finished(local):
         eventually(lambda text=left_out: text in service.log.read_text())
 
 
+def test_a_builder_that_dies_is_replaced(local):
+    service, folder = local
+    server = psutil.Process(service.process.pid)
+    for child in server.children(recursive=True):
+        if child.ppid() != server.pid:  # the builder and the workers
+            child.kill()
+    write_table(folder, 7)
+    eventually(lambda: service.hits("Oak") == ["a7", "b7"])
+    assert service.hits("Oak", top="all") == ["a7", "b7"]
+
+
 def test_where_reads_the_sources(local):
     service, _ = local
     where = f"?resource <{W}annotatedWith> ?concept FILTER(STRENDS(STR(?concept), 'Cat'))"
@@ -152,7 +163,7 @@ def test_an_endpoint_changes_and_goes_down(life):
 
 def test_a_watch_sees_every_kind_of_change(place, life):
     wosr_kg.load(place.location, life, update_url=place.update_url)
-    _, watch, state = watched_index([place.location], {})
+    _, watch, state = IndexBuilder([place.location], {}).build()
     watch = pickle.loads(pickle.dumps(watch))
     assert watch.state() == state is not None
     for triples in (
@@ -174,6 +185,6 @@ def test_a_watch_follows_imports(life, tmp_path):
         f"<{E}main> <http://www.w3.org/2002/07/owl#imports> <{E}life> ."
     )
     (tmp_path / "catalog-v001.xml").write_text(f'<catalog><uri name="{E}life" uri="life.ttl"/></catalog>')
-    _, watch, state = watched_index([str(main)], {})
+    _, watch, state = IndexBuilder([str(main)], {}).build()
     life.write_text(life.read_text() + "\n")
     assert watch.state() != state

@@ -83,7 +83,3 @@ class IndexBuilder:
         named = knowledge.reading["graph"]  # some of these may be the files' graphs
         stored = tuple(sorted(set(named) & set(dataset.stored.graphs()))) if named else ()
         return Watch(paths, endpoint, replace(dataset.settings, graph=stored, rows=()), queries)
-
-
-def watched_index(sources: Sequence[str], options: Mapping[str, Any]) -> tuple[Index, Watch, Hashable | None]:
-    return IndexBuilder(sources, options).build()

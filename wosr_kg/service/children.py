@@ -10,7 +10,12 @@ from multiprocessing import forkserver
 from multiprocessing.connection import Connection
 
 _CONTEXT = multiprocessing.get_context("forkserver")
-_PRELOADED = ("api.watching", "scoring.kernels.machine_code", "service.workers", "service.sparql.answering")
+_PRELOADED = (
+    "service.building",
+    "scoring.kernels.machine_code",
+    "service.workers",
+    "service.sparql.answering",
+)
 _NICENESS = 5
 
 

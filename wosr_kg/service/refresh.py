@@ -2,39 +2,35 @@
 
 import gc
 import logging
-import os
-import tempfile
+import math
 import threading
 from collections.abc import Callable, Hashable, Mapping, Sequence
-from multiprocessing.connection import Connection
-from multiprocessing.reduction import recv_handle, send_handle
 from pathlib import Path
+from time import monotonic
 from typing import Any, Literal
 from weakref import WeakSet
 
 from wosr_kg import progress
-from wosr_kg.api.shared_index import SharedIndex
-from wosr_kg.api.watching import Watch, watched_index
-from wosr_kg.errors import OutputError, SourceError, StoreError, UsageError, WosrError
+from wosr_kg.errors import SourceError, StoreError, UsageError, WosrError
 from wosr_kg.records import now
-from wosr_kg.service.children import Child
-from wosr_kg.service.served_index import Layout, ServedIndex
+from wosr_kg.service.building import Builder
 from wosr_kg.service.settling import Files, Settling
 
 log = logging.getLogger("wosr")
 
 SourceState = Literal["up", "down", "unreadable"]
 _LOCAL_SECONDS, _ENDPOINT_SECONDS = 2.0, 60.0
+_FIRST_PAUSE, _LONGEST_PAUSE = 5.0, 3600.0
 
 
 class Refresher:
     """A request takes `served` once, so a swap never shows it a mixture."""
 
     def __init__(self, sources: Sequence[str], options: Mapping[str, Any], settle: float) -> None:
-        self._sources, self._options, self._settle = sources, options, settle
+        self._builder, self._settle = Builder(sources, options), settle
         self._stopped = threading.Event()
-        self._builder: Child | None = None
         self._unreadable: Hashable | None = None  # a state that is known not to build
+        self._pause = self._retry_at = 0.0
         self._retired: WeakSet[object] = WeakSet()  # replaced indexes that are still in memory
         self.source: SourceState = "up"
         self.refreshing = False
@@ -48,11 +44,12 @@ class Refresher:
             seconds = _ENDPOINT_SECONDS if self._watch.endpoint else _LOCAL_SECONDS
         if seconds:
             threading.Thread(target=self._keep_fresh, args=[seconds], name="refresh", daemon=True).start()
+        else:
+            self._builder.close()
 
     def close(self) -> None:
         self._stopped.set()
-        if builder := self._builder:
-            builder.process.kill()
+        self._builder.close()
 
     def _keep_fresh(self, seconds: float) -> None:
         while not self._stopped.wait(seconds):
@@ -68,7 +65,7 @@ class Refresher:
 
     def _check(self) -> None:
         state = self._watch.state()
-        if state is not None and state == self._unreadable:
+        if state is not None and state == self._unreadable and monotonic() < self._retry_at:
             self.source = "unreadable"
             return
         if state is None or state != self._state:
@@ -84,6 +81,11 @@ class Refresher:
             log.info("the sources can be read again")
         self.source, self._unreadable = "up", None
 
+    def _give_up(self, state: Hashable, *, for_good: bool) -> None:
+        """A full disk or a killed builder may pass, so those are tried again, but ever more seldom."""
+        self._pause = min(2 * self._pause, _LONGEST_PAUSE) if state == self._unreadable else _FIRST_PAUSE
+        self._unreadable, self._retry_at = state, math.inf if for_good else monotonic() + self._pause
+
     def _failed(self, error: Exception) -> None:
         source: SourceState = "down" if isinstance(error, StoreError) else "unreadable"
         if (source != self.source or source == "unreadable") and not self._stopped.is_set():
@@ -96,55 +98,21 @@ class Refresher:
         self, served_files: Files, state_of: Callable[[], Hashable], *, at_once: bool = False
     ) -> None:
         settling = Settling(served_files, self._settle, self._stopped)
-        while not self._stopped.is_set():
+        while True:
             files, at_once = settling.wait(state_of, at_once=at_once), False
             before = state_of()
+            if self._stopped.is_set():
+                return
             try:
-                served, watch, state = self._built()
-            except (SourceError, UsageError):
+                served, watch, state = self._builder.build()
+            except StoreError:
+                raise
+            except WosrError as error:
                 if settling.held(files):
-                    self._unreadable = before
+                    self._give_up(before, for_good=isinstance(error, SourceError | UsageError))
                     raise
             else:
                 if settling.held(files):
                     served.warm()
                     self.served, self._watch, self._state = served, watch, state
                     return
-
-    def _built(self) -> tuple[ServedIndex, Watch, Hashable | None]:
-        with tempfile.TemporaryFile(prefix="wosr-") as file:
-            builder = self._builder = Child(_build, self._sources, self._options)
-            try:
-                send_handle(builder.connection, file.fileno(), builder.process.pid)
-                built = builder.connection.recv()
-            except (EOFError, ConnectionError):
-                built = WosrError(f"the process that builds the index ended with status {builder.end()}")
-            else:
-                builder.end()
-            if isinstance(built, WosrError):
-                raise built
-            shared, watch, state = built
-            layout = Layout(os.urandom(8), shared, Files(watch.paths))
-            return ServedIndex(os.dup(file.fileno()), layout), watch, state
-
-
-def _build(connection: Connection, sources: Sequence[str], options: Mapping[str, Any]) -> None:
-    try:
-        with os.fdopen(recv_handle(connection), "wb") as stream:
-            index, watch, state = watched_index(sources, options)
-            try:
-                shared = SharedIndex.write(index, sources, stream)
-                stream.flush()
-            except OSError as error:
-                raise OutputError(
-                    f"cannot keep the index in {tempfile.gettempdir()}: {error.strerror}"
-                ) from error
-        connection.send((shared, watch, state))
-    except WosrError as error:  # a subclass may not survive pickling
-        kinds = (UsageError, StoreError, OutputError)
-        connection.send(next((kind for kind in kinds if isinstance(error, kind)), SourceError)(str(error)))
-    except MemoryError:
-        connection.send(WosrError("there is not enough memory to build the index"))
-    except Exception as error:  # a fault of ours, which the same sources would only meet again
-        log.exception("building the index failed")
-        connection.send(SourceError(f"the sources cannot be indexed ({type(error).__name__}: {error})"))
