@@ -47,6 +47,7 @@ class ServedIndex:
                 index.search(concepts, score=score, top=50).to_dict()
         index.search(concepts, require=concepts[0])
         index.search({concepts[0]: 2, concepts[-1]: 2}, score="semsim", among=index.resources[:1]).to_dict()
+        index.resource_similarities(index.resources[:2])
         index.lub(concepts[0], concepts[-1])
         self.browser.suggest("some words", 100)
         index.mentions("some words")
