@@ -5,6 +5,8 @@ from urllib.parse import unquote
 
 from pyoxigraph import NamedNode
 
+BLANK = ("_:", "urn:wosr:blank:")  # how a blank node starts in a row
+
 _FORBIDDEN_IN_IRI = re.compile(r'[\x00-\x20<>"{}|^`\\\x7f\ud800-\udfff]')
 
 _MISPLACED_IN_IRI = re.compile(r"%(?![0-9A-Fa-f]{2})|[\[\]\x80-\x9f\ufffd]")
@@ -34,7 +36,7 @@ def _percent_encoded(found: re.Match[str]) -> str:
 
 
 def is_blank(term: str) -> bool:
-    return not term or term.startswith(("_:", "urn:wosr:blank:"))
+    return not term or term.startswith(BLANK)
 
 
 def is_nameless(term: str) -> bool:

@@ -3,11 +3,14 @@
 docs/method.md states each rule. They are applied here and nowhere else.
 """
 
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from itertools import chain
+from itertools import chain, pairwise, repeat
 from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
 
 from wosr_kg.concepts import statements as said
 from wosr_kg.concepts.statements import Pair, Statements
@@ -208,17 +211,20 @@ def _in_schemes(statements: Statements, schemes: Sequence[str], edges: Edges) ->
 
 def _condensed(members: Sequence[str], edges: Edges) -> tuple[Sequence[str], Hierarchy, dict[str, int]]:
     """Hang the roots under the top, make each cycle one concept, and drop the edges that others imply."""
-    number = {iri: place for place, iri in enumerate(members)}
+    number = dict(zip(members, range(len(members)), strict=True))
     top = number[TOP]
     known = number | {_ALSO_TOP: top}
-    links = {(known[a], known[b]) for a, b in edges if a in known and b in known}
+    numbered = np.fromiter(map(known.get, chain.from_iterable(edges), repeat(-1)), np.int64).reshape(-1, 2)
+    links = numbered[(numbered >= 0).all(axis=1)]
 
-    def parents_of(count: int, top: int, links: Iterable[tuple[int, int]]) -> list[list[int]]:
-        parents: list[list[int]] = [[] for _ in range(count)]
-        for child, parent in sorted(links):
-            if parent != child and parent != top:
-                parents[child].append(parent)
-        return [above or ([] if concept == top else [top]) for concept, above in enumerate(parents)]
+    def parents_of(count: int, top: int, links: NDArray[np.int64]) -> list[list[int]]:
+        child, parent = links.T
+        keys = np.sort((child << 32 | parent)[(parent != child) & (parent != top)])
+        keys = keys[np.diff(keys, prepend=-1) != 0]
+        flat, starts = (keys & 0xFFFFFFFF).tolist(), np.searchsorted(keys >> 32, range(count + 1)).tolist()
+        parents = [flat[start:end] or [top] for start, end in pairwise(starts)]
+        parents[top] = flat[starts[top] : starts[top + 1]]
+        return parents
 
     parents = parents_of(len(members), top, links)
     depth = shape.longest_paths(parents)
@@ -227,7 +233,7 @@ def _condensed(members: Sequence[str], edges: Edges) -> tuple[Sequence[str], Hie
         leaders = sorted(set(leader))
         place = {member: concept for concept, member in enumerate(leaders)}
         number = {iri: place[leader[member]] for iri, member in number.items()}
-        merged = {(place[leader[child]], place[leader[parent]]) for child, parent in links}
+        merged = np.array([place[member] for member in leader], np.int64)[links]
         members = [members[member] for member in leaders]
         parents = parents_of(len(members), number[TOP], merged)
         depth = shape.longest_paths(parents)

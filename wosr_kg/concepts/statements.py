@@ -5,9 +5,10 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import chain
 
 from wosr_kg.concepts.weight_options import WeightOptions
-from wosr_kg.iris import is_blank
+from wosr_kg.iris import BLANK, is_blank
 from wosr_kg.reachability import closure, grouped
 from wosr_kg.store import sparql
 from wosr_kg.store.dataset import Dataset, finds, select_for
@@ -141,12 +142,14 @@ def read_statements(dataset: Dataset, terms: SourceTerms, options: WeightOptions
     queries = terms.queries(options)
 
     def rows(*names: str) -> Iterator[Row]:
-        return (row for name in names if name in queries for row in dataset.select(queries[name]))
+        return chain.from_iterable(dataset.select(queries[name]) for name in names if name in queries)
 
     pairs: dict[str, list[Pair]] = defaultdict(list)
     for subject, link, target in rows("statements"):
-        pairs[link].append(("" if is_blank(subject) else subject, "" if is_blank(target) else target))
-    declared = ((kind, iri) for iri, kind in rows("declarations", "datatypes") if not is_blank(iri))
+        pairs[link].append(
+            ("" if subject.startswith(BLANK) else subject, "" if target.startswith(BLANK) else target)
+        )
+    declared = ((kind, iri) for iri, kind in rows("declarations", "datatypes") if not iri.startswith(BLANK))
     members = list(rows("definitions", "restrictions"))
     for reader in dataset.readers if terms.has_named_lists else ():
         members += _list_members(reader.select(queries["named-lists"]), reader.select(queries["list-steps"]))

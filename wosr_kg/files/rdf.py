@@ -71,15 +71,18 @@ class Rdf:
                 deque(self._repaired_quads(), maxlen=0)
                 yield from self._repaired_quads()
 
-    def _parse(self, file: BinaryIO, *, lenient: bool = False) -> Any:
+    def _parse(self, file: BinaryIO | bytes, *, lenient: bool = False) -> Any:
         return parse(file, self.syntax, base_iri=self.base, rename_blank_nodes=True, lenient=lenient)
 
-    def _strictly(self, read: Callable[[BinaryIO], object]) -> bool:
+    def _strictly(self, read: Callable[[BinaryIO | bytes], object]) -> bool:
         if self.syntax == RdfFormat.JSON_LD:  # its strict parser drops a faulty IRI without a word
             return False
         try:
-            with as_stream(self.blocks()) as file:
-                read(file)
+            if isinstance(blocks := self.blocks(), list):  # bytes are parsed without Python's lock
+                read(b"".join(blocks))
+            else:
+                with as_stream(blocks) as file:
+                    read(file)
         except SyntaxError:
             return False
         return True

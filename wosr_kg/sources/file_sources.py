@@ -13,6 +13,7 @@ from wosr_kg.concepts.weights_file import drop_module_declarations
 from wosr_kg.files.documents import Document, LoadedDocuments, load_documents, open_document, prefixes_of
 from wosr_kg.files.formats import holds_annotations
 from wosr_kg.settings import Settings
+from wosr_kg.sources.background import beside
 from wosr_kg.sources.stamps import stamp_of
 from wosr_kg.store.dataset import ParsedFiles
 from wosr_kg.store.embedded import MemoryStore
@@ -54,13 +55,12 @@ class FileSources:
         """The sources as they are now."""
         with self._lock:
             stamps = [stamp_of(source) for source in (*self.documents, *self._imported)]
-            if stamps != list(self._document_stamps):
-                self._read_documents(stamps)
+            if stamps == list(self._document_stamps):
+                self._read_changed_tables()
+            else:
+                beside(self._read_changed_tables, lambda: self._read_documents(stamps))
             loaded = self._loaded
             prefixes = Prefixes(self._settings.prefix, self._found_prefixes | loaded.prefixes)
-            for place, source in enumerate(self._tables):
-                if (stamp := stamp_of(source)) != self._read_tables[place][0]:
-                    self._read_tables[place] = stamp, read_annotations(source, prefixes, self._settings)
             tables = [table for _, table in self._read_tables if table]
             return ParsedFiles(
                 stamp=(*self._document_stamps, *(stamp for stamp, _ in self._read_tables)),
@@ -75,6 +75,12 @@ class FileSources:
         """Whether another thread has changed, in place, the triples that `parsed` gave."""
         old, new = files.triples, self._triples
         return old is not None and old is not new and old.oxigraph is new.oxigraph
+
+    def _read_changed_tables(self) -> None:
+        prefixes = Prefixes(self._settings.prefix)  # only those that the user gave expand a resource
+        for place, source in enumerate(self._tables):
+            if (stamp := stamp_of(source)) != self._read_tables[place][0]:
+                self._read_tables[place] = stamp, read_annotations(source, prefixes, self._settings)
 
     def _read_documents(self, stamps: list[Hashable]) -> None:
         names = ", ".join(source.name for source in self.documents if isinstance(source, Path))

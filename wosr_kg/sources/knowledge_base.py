@@ -22,6 +22,7 @@ from wosr_kg.names.lookup import Lookup
 from wosr_kg.records import Notice
 from wosr_kg.scoring.collection import Collection
 from wosr_kg.scoring.weights import READS_ANNOTATIONS, WEIGHTINGS
+from wosr_kg.sources.background import beside
 from wosr_kg.store import sparql
 from wosr_kg.store.dataset import Dataset
 from wosr_kg.store.prefixes import Prefixes
@@ -146,6 +147,13 @@ class KnowledgeBase:
             raise self.annotations.none_found(self.concepts.meanings, self.annotated.notices)
         if "_scoped" in vars(self):  # under an ontology from elsewhere, `--via` may be meant for that source
             self.annotations.refuse_unmatched_settings()
+
+    def read_all(self) -> None:
+        """Read what an index needs, the labels beside the rest. Raises `SourceError` if it would be empty."""
+        if self.options.root:  # which may be a label
+            self.require_annotations()
+        else:
+            beside(lambda: self.labels, self.require_annotations)
 
     @cached_property
     def weighted(self) -> WeightedOntology:

@@ -2,7 +2,7 @@
 
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import islice
+from itertools import chain, islice
 
 from wosr_kg.annotations.table import Table
 from wosr_kg.iris import is_iri
@@ -60,8 +60,7 @@ class Dataset:
     memo: Memo  # of what earlier reads of the same sources worked out
 
     def select(self, query: Query) -> Iterator[Row]:
-        for reader in self.readers:
-            yield from reader.select(query)
+        return chain.from_iterable(reader.select(query) for reader in self.readers)
 
     @property
     def notices(self) -> list[Notice]:

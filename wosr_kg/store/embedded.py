@@ -4,9 +4,10 @@ import os
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext, suppress
 from functools import cached_property
+from io import BytesIO
 from itertools import chain, islice
 from pathlib import Path
-from typing import Any, NamedTuple, cast
+from typing import IO, Any, NamedTuple, cast
 
 import pyoxigraph
 from pyoxigraph import DefaultGraph, NamedNode, Quad, QueryResultsFormat, QuerySolutions, Triple
@@ -28,9 +29,9 @@ _BATCH = 10_000
 class _Database:
     """A pyoxigraph store as a `Connection`. The store closes when its last reference goes."""
 
-    def __init__(self, oxigraph: pyoxigraph.Store, name: str) -> None:
+    def __init__(self, oxigraph: pyoxigraph.Store, name: str, *, in_memory: bool = False) -> None:
         self._oxigraph: pyoxigraph.Store | None = oxigraph
-        self.name = name
+        self.name, self._in_memory = name, in_memory
 
     @property
     def oxigraph(self) -> pyoxigraph.Store:
@@ -42,11 +43,14 @@ class _Database:
         self._oxigraph = None
 
     def rows(self, query: Query, **dataset: Any) -> Iterator[Row]:
-        with spool() as answer:
-            with _reported(self.name):
-                cast(QuerySolutions, self.oxigraph.query(str(query), **dataset)).serialize(
-                    answer, QueryResultsFormat.TSV
-                )
+        with _reported(self.name):
+            solutions = cast(QuerySolutions, self.oxigraph.query(str(query), **dataset))
+            if self._in_memory:  # so is the answer, which is then made without Python's lock
+                answer: IO[bytes] = BytesIO(solutions.serialize(format=QueryResultsFormat.TSV) or b"")
+            else:
+                solutions.serialize(answer := spool(), QueryResultsFormat.TSV)
+            del solutions  # it keeps the store open, and may be dropped only by this thread
+        with answer:
             yield from tsv_rows(answer)
 
     long_rows = rows
@@ -166,7 +170,7 @@ class MemoryStore(WritableStore):
 
     @contextmanager
     def read(self, graphs: Sequence[str] = (), *, resume: bool = False) -> Iterator[Reader]:
-        database = _Database(self.oxigraph, self.name)
+        database = _Database(self.oxigraph, self.name, in_memory=True)
         registry = database.registry()
         with watched(self.name, lambda: database.registry().records == registry.records):
             yield _EmbeddedReader(database, registry, graphs, self._version)

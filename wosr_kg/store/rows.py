@@ -12,6 +12,7 @@ from wosr_kg.store.protocol import Row
 _SPOOL_BYTES = 32 << 20
 _BLOCK_BYTES = 1 << 20
 _LONGEST_CELL = (1 << 31) - 1
+_LITERAL_END = re.compile(r'"(?:[@^][^\t"]*+)?(?=\t)')  # with its language or datatype
 _ESCAPE = re.compile(r"\\(.)")
 _ESCAPED = {"t": "\t", "n": "\n", "r": "\r", '"': '"', "\\": "\\"}
 
@@ -30,22 +31,20 @@ def line_blocks(file: IO[bytes]) -> Iterator[bytes]:
 def tsv_rows(answer: IO[bytes]) -> Iterator[Row]:
     """The rows of Oxigraph's TSV results. Its CSV would leave a comma in an IRI unquoted."""
     answer.seek(0)
-    answer.readline()
+    width = answer.readline().count(b"\t") + 1
     for block in line_blocks(answer):
-        text = "\n" + block.decode()
-        for bracketed, bare in (("\n<", "\n"), ("\t<", "\t"), (">\n", "\n"), (">\t", "\t")):
-            text = text.replace(bracketed, bare)
-        yield from [
-            tuple(map(_lexical_form, line.split("\t")) if '"' in line else line.split("\t"))
-            for line in text[1:-1].split("\n")
-        ]
+        text = "\t" + block.decode().replace("\n", "\t")
+        text = text.replace("\t<", "\t").replace(">\t", "\t")
+        if '"' in text:
+            text = _LITERAL_END.sub("", text).replace('\t"', "\t")
+        cells = text[1:-1].split("\t")
+        if "\\" in text:
+            cells = [_ESCAPE.sub(_unescaped, cell) if "\\" in cell else cell for cell in cells]
+        yield from zip(*[iter(cells)] * width, strict=True)
 
 
-def _lexical_form(cell: str) -> str:
-    if cell[:1] != '"':
-        return cell
-    text = cell[1 : cell.rfind('"')]
-    return _ESCAPE.sub(lambda found: _ESCAPED[found[1]], text) if "\\" in text else text
+def _unescaped(found: re.Match[str]) -> str:
+    return _ESCAPED[found[1]]
 
 
 def csv_rows(answer: IO[bytes]) -> Iterator[Row]:
