@@ -7,7 +7,7 @@ from pathlib import Path
 from statistics import median
 
 import wosr_kg
-from benchmarks.measuring import WOSR, Row, each, process, timed, typical
+from benchmarks.measuring import WOSR, Row, each, process, typical
 from benchmarks.peers import DATA, HPO, hpo3
 from benchmarks.search import held_out, saved_index
 from benchmarks.synthetic import Population, write_hierarchy
@@ -58,19 +58,6 @@ def concepts(work: Path) -> Iterator[Row]:
         yield from _build_and_search(
             f"{count:,} concepts and resources", work / "wide.obo", table, population
         )
-
-
-def live_million(work: Path) -> Iterator[Row]:
-    population, store = Population.of_hpo(DATA), work / "million-store"
-    table = population.write(work / "1000000.tsv", 1_000_000)
-    yield Row("1,000,000 resources: `wosr load`", process(*WOSR, "load", "-q", store, HPO[0], table)[0])
-    graph = wosr_kg.open(store)
-    graph.weigh(write=True)
-    times = each(lambda request: wosr_kg.open(store).search(request), population.requests(9))
-    note = f"opened afresh each time; slowest {max(times):.1f} s"
-    yield Row(
-        "1,000,000 resources: live top 10", median(times), "indexing that store", timed(graph.index), note
-    )
 
 
 def unkind(work: Path) -> Iterator[Row]:

@@ -2,12 +2,10 @@
 
 import random
 import sys
-from collections import deque
 from collections.abc import Iterator
 from itertools import product
 from pathlib import Path
 from statistics import median
-from unittest.mock import patch
 
 import numpy as np
 
@@ -16,7 +14,6 @@ from benchmarks.measuring import WOSR, Row, duration, each, process, side_by_sid
 from benchmarks.peers import HPO, Semsimian, hpo3, patients
 from wosr_kg.scoring.measures import MEASURES
 from wosr_kg.scoring.scores import DIVISORS, SCORES
-from wosr_kg.store.remote.paging import Answers
 
 SOURCES = [part for path in HPO for part in ("-s", path)]
 _COLD_PEER = """
@@ -115,41 +112,3 @@ def commands(work: Path) -> Iterator[Row]:
         typical(lambda: process(*WOSR, "search", "-q", *SOURCES, *request), 3),
     )
     yield Row("`wosr --help`", typical(lambda: process(*WOSR, "--help")))
-
-
-def live(work: Path) -> Iterator[Row]:
-    """Rows are counted as the client receives them from a real Oxigraph server."""
-    from tests.servers import oxigraph_server
-
-    counts: deque[list[int]] = deque()
-    send = Answers.rows
-
-    def counted(self, select, *rest):
-        rows = list(send(self, select, *rest))
-        if "GROUP_CONCAT" in select.body:
-            counts[-1][0] += sum(len(row[1].split()) for row in rows)
-        counts[-1][0] += len(rows) * select.body.startswith("SELECT ?resource ?concept")
-        counts[-1][1] += len(rows)
-        return iter(rows)
-
-    def search(request: list[str]) -> None:
-        counts.append([0, 0])
-        graph.search(request)
-
-    wosr_kg.load(work / "hpo-store", *HPO)
-    wosr_kg.open(work / "hpo-store").weigh(write=True)
-    requests, total = held_out()[:40], len(wosr_kg.open(saved_index(work)).snapshot.collection.columns)
-    graph = wosr_kg.open(work / "hpo-store")
-    graph.search(requests[0])
-    yield Row(
-        "Live top 10, store directory",
-        median(each(graph.search, requests)),
-        "indexing it",
-        timed(graph.index),
-    )
-    with oxigraph_server(work / "hpo-store") as server, patch.object(Answers, "rows", counted):
-        graph = wosr_kg.open(server.location)
-        seconds = median(each(search, requests))
-        annotations, rows = (median(column) / total for column in zip(*counts, strict=True))
-        note = f"receives {annotations:.1%} of the annotations; {rows:.1%} counting every row of every query"
-        yield Row("Live top 10, Oxigraph server", seconds, "indexing it", timed(graph.index), note)

@@ -43,7 +43,6 @@ def test_every_query_runs_as_it_stands():
 
     assert first_column("least-upper-bound") == {"Natural"}
     assert first_column("upper-bounds") == {"Cotton", "Natural", "Material", "CHN", "Style", "Thing"}
-    assert first_column("concepts-below") == {"Natural", "Cotton", "Wool", "Silk"}
     assert first_column("annotated-with") == {"R2", "R3", "R4", "R6", "R7", "R12"}
 
 

@@ -9,8 +9,8 @@ import pytest
 import wosr_kg
 from tests.support import EX, LIFE, PETS, codes, lub_both, search_both, short, turtle, written
 from wosr_kg import OutputError, UsageError
-from wosr_kg.annotations.reader import Annotations
 from wosr_kg.output.formats import results_as
+from wosr_kg.search.live import annotation_sources
 from wosr_kg.sources.knowledge_base import KnowledgeBase
 
 
@@ -41,7 +41,7 @@ def test_a_search_with_no_hits_does_not_read_a_large_store_whole(tmp_path, monke
     wosr_kg.load(tmp_path / "store", turtle(tmp_path, LIFE + PETS))
     graph = wosr_kg.open(tmp_path / "store")
     graph.weigh(write=True)
-    monkeypatch.setattr(Annotations, "are_few", lambda self: False)
+    monkeypatch.setattr(annotation_sources, "FEW", 2)
     monkeypatch.delattr(KnowledgeBase, "annotated")
     assert graph.search(["Cat", "Fern"], threshold=0.99) == []
 

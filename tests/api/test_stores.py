@@ -6,9 +6,7 @@ import wosr_kg
 from tests.oracle import World, ranking
 from tests.servers import oxigraph_server
 from tests.support import EX, LIFE, PETS, codes, lub_both, search_both, short, turtle, written
-from wosr_kg import SourceError, StoreChangedError, StoreError, UsageError
-from wosr_kg.annotations.reader import Annotations
-from wosr_kg.concepts import stored_weights
+from wosr_kg import SourceError, StoreError, UsageError
 from wosr_kg.sources.knowledge_base import KnowledgeBase
 from wosr_kg.store.sparql import Query
 from wosr_kg.vocabulary import RDFS, WEIGHTS_GRAPH, WOSR
@@ -180,23 +178,6 @@ def test_links_are_written_for_plain_sparql(place, life):
         life.write(life.index().match_all(), "urn:wosr:file:graph.ttl")
 
 
-@pytest.mark.parametrize("place", ["oxigraph"], indirect=True)
-def test_a_store_that_changes_during_a_search_is_read_again(place, life, monkeypatch):
-    vectors, changes = Annotations.vectors, iter(range(1))
-
-    def after_a_change(self, resources):
-        if next(changes, None) is not None:
-            place.update(f"DELETE WHERE {{ GRAPH ?g {{ <{resources[0]}> ?p ?o }} }}")
-        return vectors(self, resources)
-
-    monkeypatch.setattr(Annotations, "vectors", after_a_change)
-    add(place, "".join(f"<{EX}a{n}> <{WOSR}annotatedWith> <{EX}Cat> ." for n in range(5)))
-    assert short(life.search("Cat", top=1)) == [("a1", 1)]
-    changes = iter(range(9))
-    with pytest.raises(StoreChangedError):
-        life.search("Cat", top=1)
-
-
 def test_two_stores_and_a_write_without_one_are_refused(tmp_path):
     with pytest.raises(UsageError, match="one store"):
         wosr_kg.open(tmp_path, tmp_path)
@@ -228,12 +209,3 @@ def test_a_loaded_table_is_not_guessed_at(tmp_path):
     wosr_kg.load(store, ontology)
     assert codes(wosr_kg.load(store, table)[0]) == {"unknown-annotation": 1}
     assert short(search_both(wosr_kg.open(store), "Dog")) == [("a", 0.5)]
-
-
-def test_rows_that_a_path_loses_are_noticed(tmp_path, monkeypatch):
-    graph, select = wosr_kg.open(turtle(tmp_path, LIFE + PETS)), stored_weights.select_with
-    monkeypatch.setattr(stored_weights, "select_with", lambda *asked: list(select(*asked))[:0])
-    monkeypatch.setattr(stored_weights.StoredWeights, "lub", lambda *asked: EX + "Cat")
-    for ask in (lambda: graph.search("Cat"), lambda: graph.lub("Cat", "Dog")):
-        with pytest.raises(StoreError, match="lost rows"):
-            ask()

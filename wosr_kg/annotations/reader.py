@@ -33,7 +33,6 @@ from wosr_kg.store.prefixes import Prefixes
 from wosr_kg.store.sparql import Query, query
 from wosr_kg.vocabulary import META_NAMESPACES, OWL, SKOS
 
-FEW = 20_000  # the limit in annotations-up-to.rq
 AMBIGUOUS = Meaning("")
 
 
@@ -67,19 +66,9 @@ class Annotations:
 
     @cached_property
     def paths(self) -> list[AnnotationPath]:
-        """Those that a store follows itself. The annotations along the others are `in_memory`."""
+        """Those that a store follows itself."""
         self.refuse_unmatched_settings()
         return [triples.path for triples in self.triples if not triples.is_followed]
-
-    @cached_property
-    def in_memory(self) -> list[Pairs]:
-        """The annotations that no store can be asked for: of tables, and of paths followed in Python."""
-        followed = (triples for triples in self.triples if triples.is_followed)
-        sources: list[AnnotationSource] = [*self.tables, *followed]
-        return [source.pairs.present() for source in sources]
-
-    def queries(self, name: str = "annotations") -> list[Query]:
-        return [along(name, path) for path in self.paths]
 
     def checksum_queries(self) -> dict[str, Query]:
         """Queries whose rows change whenever the annotations in triples do."""
@@ -116,13 +105,6 @@ class Annotations:
             return []
         return annotation_notices((without_headers(pairs), meanings) for pairs, meanings in parts)
 
-    def are_few(self) -> bool:
-        """Whether reading all that are in triples costs next to nothing."""
-        counts = (
-            row[0] for asked in self.queries("annotations-up-to") for row in self._dataset.select(asked)
-        )
-        return sum(map(int, counts)) < FEW
-
     def any_by(self, via: str) -> bool:
         """Whether the triples hold an annotation along one path."""
         dataset = self._dataset
@@ -145,20 +127,6 @@ class Annotations:
                     raise unmatched(self._dataset, self._prefixes, "--via", text)
 
         self._memo.get("via", (), check)
-
-    def vectors(self, resources: Collection[str]) -> tuple[list[Pairs], list[Pairs]]:
-        """All the annotations of some resources: those in triples, and those in tables."""
-        in_triples = []
-        for path in self.paths:
-            rows = select_for(self._dataset.select, along("annotations-of", path), "resource", resources)
-            in_triples.append(Pairs.of(rows, by_type=path.by_type))
-        wanted = set(resources)
-        return in_triples, [
-            table.pairs.where(
-                np.array([iri in wanted for iri in table.pairs.resources], bool)[table.pairs.resource]
-            )
-            for table in self.tables
-        ]
 
     def none_found(self, meanings: Collection[str], notices: Iterable[Notice]) -> SourceError:
         """Why there is nothing to rank, with the properties that do point at concepts."""

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable
 from os import PathLike
 from pathlib import Path
-from typing import NoReturn, TypeVar
+from typing import TYPE_CHECKING, NoReturn, TypeVar
 
 from wosr_kg.api.index import Index
 from wosr_kg.api.linking import write_answers
@@ -12,13 +12,16 @@ from wosr_kg.api.weighing import WeightsSummary, weigh_into_file, weigh_into_sto
 from wosr_kg.errors import UsageError
 from wosr_kg.names.lookup import Lookup
 from wosr_kg.records import Answer, Lub, Request, Results
-from wosr_kg.scoring.scores import Scoring, scoring
+from wosr_kg.scoring.scores import Scoring
 from wosr_kg.search.index.snapshot import Snapshot
-from wosr_kg.search.live.live_search import LiveSearch
+from wosr_kg.search.live.live_search import LiveSearch, Question
+from wosr_kg.search.pattern import Pattern
 from wosr_kg.sources.knowledge_base import KnowledgeBase
 from wosr_kg.sources.sources import Sources
-from wosr_kg.sources.stale_weights import CurrentWeights, with_fresh_weights
 from wosr_kg.store.dataset import Dataset
+
+if TYPE_CHECKING:
+    from wosr_kg.names.mentions import MentionFinder
 
 T = TypeVar("T")
 
@@ -31,13 +34,12 @@ class Graph(Searchable):
 
     def __init__(self, sources: Sources) -> None:
         self.sources, self.settings = sources, sources.settings
-        self._known: CurrentWeights | None = None
+        self._live = LiveSearch(self.settings.embedding)
         self._indexed: tuple[object, Index] | None = None
-        self._named: tuple[object, Lookup] | None = None
 
     def __exit__(self, *error: object) -> None:
         """A store is open only during a call, so there is only memory to let go of."""
-        self._known = self._indexed = self._named = None
+        self._live, self._indexed = LiveSearch(self.settings.embedding), None
         self.sources.memo.clear()
 
     def __repr__(self) -> str:
@@ -47,17 +49,27 @@ class Graph(Searchable):
         raise UsageError("a Graph cannot be pickled or copied; send its index(), or open its sources again")
 
     def _search(self, request: Request) -> Results:
-        """The paper's score is pruned in the store; the others, and filters, read all."""
-        chosen, cut = self.settings.scoring(request.score, request.measure, request.divisor), request.cut
-        names = list(request.concepts)
-        is_plain = request.concepts == names and "^" not in "".join(names) and not any(request[1:6])
-        is_plain &= request.among is None and request.where is None and not cut.offset
-        if chosen is scoring() and is_plain and not (cut.counted and cut.top):
-            return self._live(lambda live: live.search(names, cut))
-        return self.index()._search(request)
+        if request.where is not None:
+            Pattern.of(request.where, self.sources.prefixes)  # a bad one is refused before anything is sent
+        is_pruned = self.settings.scoring(request.score, request.measure, request.divisor).prunable
+
+        def search(knowledge: KnowledgeBase) -> Results | None:
+            if not is_pruned and knowledge.dataset.version is not None:
+                return None  # everything must be read, and an index of it will serve until the sources change
+            return self._live.ask(knowledge, lambda question: question.search(request))
+
+        results = self.sources.ask(search, is_short=is_pruned)
+        return self.index()._search(request) if results is None else results
 
     def _lub(self, first: str, second: str, chosen: Scoring) -> Lub:
-        return self._live(lambda live: live.lub(first, second, chosen))
+        return self._ask(lambda question: question.lub(first, second, chosen))
+
+    @property
+    def _mention_finder(self) -> "MentionFinder":
+        return self._ask(lambda question: question.naming.mention_finder())
+
+    def _ask(self, question: Callable[[Question], T]) -> T:
+        return self.sources.ask(lambda knowledge: self._live.ask(knowledge, question), is_short=True)
 
     def index(self) -> Index:
         """A snapshot of the sources. It is the last one again if they are known not to have changed."""
@@ -78,12 +90,7 @@ class Graph(Searchable):
         return self.sources.read(lambda dataset: self._names_in(KnowledgeBase(dataset)))
 
     def _names_in(self, knowledge: KnowledgeBase) -> Lookup:
-        version = knowledge.dataset.version
-        if not self._named:
-            self._named = version, Lookup.of(knowledge.lexicon, knowledge.prefixes, self.settings.embedding)
-        elif version is None or version != self._named[0]:
-            self._named = version, self._named[1].for_lexicon(knowledge.lexicon, knowledge.prefixes)
-        return self._named[1]
+        return self._live.lookup_for(knowledge.lexicon, knowledge.prefixes)
 
     def weigh(
         self, output: str | PathLike[str] | None = None, *, merge: bool = False, write: bool = False
@@ -100,12 +107,3 @@ class Graph(Searchable):
     def write(self, answers: Iterable[Answer], graph: str, *, explain: bool = False) -> int:
         """Keep the answers of `match` or `match_all` in a graph of the store, and count its triples."""
         return write_answers(self.sources, answers, graph, explain=explain)
-
-    def _live(self, question: Callable[[LiveSearch], T]) -> T:
-        def ask(knowledge: KnowledgeBase) -> tuple[CurrentWeights, T]:
-            return with_fresh_weights(
-                knowledge, self._known, lambda now: question(LiveSearch(knowledge, now))
-            )
-
-        self._known, answer = self.sources.ask(ask, is_short=True)
-        return answer

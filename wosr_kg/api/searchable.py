@@ -99,7 +99,7 @@ class Searchable(ABC):
         filters = like, type, require, without, absent, among, where
         options = Request((), *filters, top, threshold, offset, score, measure, divisor, text)
         request = Request.of(concepts, options)
-        return (self.index() if request.text else self)._search(request)
+        return self._search(request)
 
     def lub(self, first: str, second: str, *, measure: str | None = None) -> Lub:
         """Find the least upper bound of two concepts: the most specific concept at or above both.
@@ -165,8 +165,8 @@ class Searchable(ABC):
         return self._mention_finder.mentions(text)
 
     @property
-    def _mention_finder(self) -> "MentionFinder":
-        return self.index()._mention_finder
+    @abstractmethod
+    def _mention_finder(self) -> "MentionFinder": ...
 
     @property
     @abstractmethod

@@ -107,12 +107,6 @@ def resolve(
     return resolved
 
 
-def concept_names(request: Request) -> list[str]:
-    """Every text that `resolve` may look up as a concept, for a `Naming` that reads them all at once."""
-    split = (found[1] for found in map(_IMPORTANCE.fullmatch, request.concepts) if found)
-    return [*request.concepts, *split, *request.absent, *request.require, *request.without]
-
-
 def _with_text(
     resolved: ResolvedRequest[Key], mentions: Sequence[Mention], naming: Naming[Key], *, is_all: bool
 ) -> ResolvedRequest[Key]:

@@ -131,23 +131,3 @@ def sieved(asked: Query, pattern: str | None) -> Query:
     if pattern is None:
         return Query(asked.prologue, re.sub(r'REGEX\(.*"cotton", "i"\)', "true", asked.body))
     return asked.bind({'"cotton"': string(pattern)})
-
-
-def at_least(asked: Query, total: int, limit: int | None) -> Query:
-    """Give the query's HAVING another least sum, and its LIMIT another number, or with None drop it."""
-    shortlist = f"ORDER BY DESC(?total) LIMIT {integer(limit)}" if limit else ""
-    return asked.bind(
-        {">= 9": Term(f">= {integer(total)}"), "ORDER BY DESC(?total) LIMIT 100": Term(shortlist)}
-    )
-
-
-def summed(asked: Query) -> Query:
-    """`queries/checksum.rq` around a query that ends its projection with WHERE."""
-    projection = asked.body[: asked.body.index(" WHERE {")]
-    names = re.findall(r"\?\w+", re.sub(r"\(.*? AS (\?\w+)\)", r"\1", projection))
-    row = "CONCAT(" + ', " ", '.join(f'COALESCE(STR({name}), "")' for name in names) + ")"
-    outer = query("checksum").bind(
-        {"STR(?row)": Term(row), "SELECT ?row WHERE { ?row a owl:Class }": Term(asked.body)}
-    )
-    prefixes = dict.fromkeys((outer.prologue + asked.prologue).splitlines(keepends=True))
-    return Query("".join(prefixes), outer.body)

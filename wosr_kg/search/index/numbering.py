@@ -5,14 +5,12 @@ from collections.abc import Iterable, Sequence
 from functools import cached_property, lru_cache, partial
 
 from wosr_kg.arguments import listed
-from wosr_kg.errors import AmbiguousResourceError, UnknownResourceError
-from wosr_kg.iris import local_name
+from wosr_kg.errors import UnknownResourceError
 from wosr_kg.names.label_to_concept import concept_named
 from wosr_kg.names.lookup import Lookup
-from wosr_kg.names.words import fold
-from wosr_kg.reachability import grouped
 from wosr_kg.records import Notice
 from wosr_kg.search.index.snapshot import Snapshot
+from wosr_kg.search.resource_names import ResourcesByName, spelt_resources
 
 
 class Numbering:
@@ -42,18 +40,10 @@ class Numbering:
 
     def resource(self, name: str) -> int:
         """By IRI or as its table wrote it; else by label or local name. Raises `UnknownResourceError`."""
-        text = name.strip().encode(errors="replace").decode()
-        minted = self._prefixes.resource(text, self._snapshot.about["settings"]["base"])
-        for iri in (minted, self._prefixes.expand(text) or ""):
+        for iri in spelt_resources(name, self._prefixes, self._snapshot.about["settings"]["base"]):
             if (place := self.resource_with(iri)) is not None:
                 return place
-        found = self._resources_by_name.get(fold(text), [])
-        if len(found) > 1:
-            iris = ", ".join(self._snapshot.resources.iris.take(found[:10]))
-            raise AmbiguousResourceError(f"{name!r} names {len(found)} resources; choose one by IRI: {iris}")
-        if not found:
-            raise UnknownResourceError(f"no annotated resource is named {name!r}")
-        return found[0]
+        return self._resources_by_name.place_of(name)
 
     def resources(self, names: frozenset[str]) -> tuple[frozenset[int], Sequence[str]]:
         """The last few sets are remembered, since an application tends to repeat its filters."""
@@ -78,9 +68,6 @@ class Numbering:
         return place if place < len(iris) and iris[place] == iri else None
 
     @cached_property
-    def _resources_by_name(self) -> dict[str, list[int]]:
+    def _resources_by_name(self) -> ResourcesByName:
         names = self._snapshot.resources
-        texts = zip(names.written, names.labels, map(local_name, names.iris), strict=True)
-        return grouped(
-            (key, place) for place, own in enumerate(texts) for key in set(map(fold, filter(None, own)))
-        )
+        return ResourcesByName(names.iris, names.written, names.labels)

@@ -1,81 +1,116 @@
 """The resources that are annotated near a request. The store adds up, and sends only the promising ones."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from functools import cached_property
+import math
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
-from wosr_kg.annotations.pairs import Pairs
-from wosr_kg.annotations.reader import Annotations
-from wosr_kg.concepts.rules import Meaning
-from wosr_kg.iris import is_nameless
+from wosr_kg.annotations.pairs import Column
+from wosr_kg.scoring.arrays import Floats, Ids
+from wosr_kg.search.live.annotation_sources import AnnotatedStore, AnnotationSources, AnnotationTable, batches
+from wosr_kg.search.live.conditions import Conditions
+from wosr_kg.search.live.neighbourhood import Near
+from wosr_kg.search.live.weights_copy import WeightsCopy
 from wosr_kg.store import sparql
-from wosr_kg.store.dataset import Dataset
-from wosr_kg.store.protocol import Row, Select
-from wosr_kg.store.sparql import Query
+from wosr_kg.store.sparql import Term
 
-SUMMED_AT_ONCE = 1900  # Virtuoso takes 2,000 rows of VALUES
 _UNITS = 10**6  # gains are sent as integers, rounded up, so that every store adds them alike
-_LONGEST_SHORTLIST = 1000
+_IS_NAMED = "FILTER(isIRI(?resource))"
 
 
-class Candidates:
-    def __init__(self, dataset: Dataset, annotations: Annotations, cells: Mapping[str, Meaning]) -> None:
-        self._dataset, self._annotations, self._cells = dataset, annotations, cells
-
-    def near(
-        self, gains: Mapping[str, float], members: Mapping[str, Meaning], least: float, shortlist: int | None
-    ) -> Iterator[Pairs]:
-        """Annotations with the concepts of `gains`, which `members` name.
-
-        A resource whose gains add up to `least` is there with all of those annotations. A `shortlist`
-        waives that, for about that many resources with the greatest sums.
-        """
-        iris = list(members)
-        concepts = [members[iri].concept for iri in iris]
-        rows = [
-            (sparql.iri(iri), sparql.string(str(code)), sparql.integer(int(gains[concept] * _UNITS) + 1))
-            for code, (iri, concept) in enumerate(zip(iris, concepts, strict=True))
-        ]
-        batches = [rows[start : start + SUMMED_AT_ONCE] for start in range(0, len(rows), SUMMED_AT_ONCE)]
-        tables = self._dataset.files.tables
-        if len(batches) * len(self._places) + len(tables) > 1:  # no one query sees a resource's whole sum
-            least = 0
-        limit = shortlist if shortlist and shortlist <= _LONGEST_SHORTLIST else None
-        for select, asked in self._places:
-            bounded = sparql.at_least(asked, int(max(least, 0) * _UNITS), limit)
-            for batch in batches:
-                yield _decoded(select(bounded.bind(concept=batch)), concepts)
-        for table in tables:
-            yield self._in_table(table.pairs, gains, least, shortlist)
-
-    @cached_property
-    def _places(self) -> Sequence[tuple[Select, Query]]:
-        """Each store and annotation path that has any annotation."""
-        counts = self._annotations.queries("annotations-up-to")
-        queries = self._annotations.queries("annotated-with")
-        return [
-            (reader.select, asked)
-            for reader in self._dataset.readers
-            for count, asked in zip(counts, queries, strict=True)
-            if any(row[0] != "0" for row in reader.select(count))
-        ]
-
-    def _in_table(
-        self, pairs: Pairs, gains: Mapping[str, float], least: float, shortlist: int | None
-    ) -> Pairs:
-        concepts = [self._cells[cell].concept if cell in self._cells else "" for cell in pairs.concepts]
-        gain = np.array([gains.get(concept, -1.0) for concept in concepts])[pairs.concept]
-        sums = np.bincount(pairs.resource, gain.clip(0), len(pairs.resources))
-        if shortlist and shortlist < len(sums):
-            least = max(least, np.partition(sums, -shortlist)[-shortlist])
-        named = Pairs(pairs.resources, concepts, pairs.resource, pairs.concept)
-        return named.where((gain >= 0) & (sums >= least)[pairs.resource])
+class Candidates(NamedTuple):
+    iris: Sequence[str]
+    gains: Floats  # the most that each can gain
+    unseen: float  # the most that another can, if a limit cut the list; else 0
 
 
-def _decoded(rows: Iterator[Row], concepts: Sequence[str]) -> Pairs:
-    named = [row for row in rows if not is_nameless(row[0])]
-    codes = [row[1].split() for row in named]
-    resource = np.repeat(np.arange(len(named), dtype=np.int32), [len(own) for own in codes])
-    concept = np.array([code for own in codes for code in own], np.int32)
-    return Pairs([row[0] for row in named], concepts, resource, concept)
+class _Found(NamedTuple):
+    """The near annotations of some resources, in one source."""
+
+    iris: Sequence[str]
+    resource: Ids
+    concept: Ids  # a place in `Near.concepts`
+    unseen: float
+
+
+def candidates(
+    near: Near,
+    least: float,
+    limit: int | None,
+    copy: WeightsCopy,
+    sources: AnnotationSources,
+    conditions: Conditions,
+) -> Candidates:
+    """Those whose gains add up to `least`, or with a `limit` about that many with the greatest sums."""
+    rows = [
+        (sparql.iri(iri), Term(f'"{code}"'), sparql.integer(int(gain * _UNITS) + 1))
+        for code, (members, gain) in enumerate(
+            zip(copy.members(near.concepts.tolist()), near.gain.tolist(), strict=True)
+        )
+        for iri in members
+    ]
+    requests = [
+        (store, batch) for store in sources.annotated_stores for batch in batches(rows, store.most_values)
+    ]
+    is_split = len(requests) + len(sources.tables) > 1
+    if is_split:  # no one query sees a resource's whole sum
+        least = 0
+
+    def found() -> Iterator[_Found]:
+        yield from (
+            _in_store(store, batch, least, limit, conditions.joined(store)) for store, batch in requests
+        )
+        yield from (_in_table(table, near, least, limit, len(copy.iris)) for table in sources.tables)
+
+    resources, concepts, unseen = Column(), [np.empty(0, np.int32)], 0.0
+    for part in found():
+        resources.extend_coded(part.iris, part.resource)
+        concepts.append(part.concept)
+        unseen = max(unseen, math.inf if is_split and part.unseen else part.unseen)
+    gains = _most_gained(near, resources.array(), np.concatenate(concepts), len(resources.numbers))
+    return Candidates(list(resources.numbers), gains, unseen)
+
+
+def _most_gained(near: Near, resource: Ids, concept: Ids, count: int) -> Floats:
+    """A score takes at most one gain for each request concept, and `near.gain` for each annotation."""
+    by_request = np.zeros(count)
+    for column in near.gains.T:
+        best = np.zeros(count)
+        np.maximum.at(best, resource, column[concept])
+        by_request += best
+    return np.minimum(by_request, np.bincount(resource, near.gain[concept], count))
+
+
+def _in_store(
+    store: AnnotatedStore, concepts: Sequence[Sequence[Term]], least: float, limit: int | None, joined: Term
+) -> _Found:
+    tokens = {
+        ">= 9": Term(f">= {sparql.integer(int(max(least, 0) * _UNITS))}"),
+        _IS_NAMED: Term(f"{joined} {_IS_NAMED}"),
+        "ORDER BY DESC(?wosrTotal) LIMIT 100": Term(
+            f"ORDER BY DESC(?wosrTotal) LIMIT {limit}" if limit else ""
+        ),
+    }
+    asked = sparql.query("annotated-with").bind(store.binding | tokens, concept=concepts)
+    rows = list(store.reader.select(asked))
+    codes = [row[1].split() for row in rows]
+    return _Found(
+        [row[0] for row in rows],
+        np.repeat(np.arange(len(rows), dtype=np.int32), [len(own) for own in codes]),
+        np.array([int(code) for own in codes for code in own], np.int32),
+        min(int(row[2]) for row in rows) / _UNITS if limit and len(rows) >= limit else 0.0,
+    )
+
+
+def _in_table(table: AnnotationTable, near: Near, least: float, limit: int | None, concepts: int) -> _Found:
+    place = np.full(concepts + 1, -1, np.int32)  # the last is for cells that name no concept
+    place[near.concepts] = np.arange(len(near.concepts))
+    concept = place[table.concept][table.pairs.concept]
+    resource, concept = table.pairs.resource[concept >= 0], concept[concept >= 0]
+    sums = np.bincount(resource, near.gain[concept])
+    unseen = float(np.partition(sums, -limit)[-limit]) if limit and limit < len(sums) else 0.0
+    kept = sums[resource] >= max(least, unseen)
+    numbers, places = np.unique(resource[kept], return_inverse=True)
+    iris = [table.pairs.resources[number] for number in numbers.tolist()]
+    return _Found(iris, places.astype(np.int32), concept[kept], unseen)

@@ -1,145 +1,216 @@
 """Live questions: answered from the sources as they are now, by a few small queries."""
 
-from collections.abc import Collection, Mapping, Sequence
-from functools import cached_property
-from typing import TYPE_CHECKING
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from functools import partial
+from typing import TypeVar
+
+import numpy as np
 
 from wosr_kg import progress
-from wosr_kg.annotations.pairs import Pairs
-from wosr_kg.annotations.reader import cell_meanings
-from wosr_kg.concepts.rules import Meaning
-from wosr_kg.concepts.stored_weights import StoredWeights
-from wosr_kg.errors import StoreChangedError
-from wosr_kg.names.labels import PREFERRED, Labels
-from wosr_kg.names.lexicon import Lexicon, sieve, spellings
-from wosr_kg.reachability import closure
-from wosr_kg.records import Cut, Lub, Notice, Results
-from wosr_kg.scoring.scores import Scoring, scoring
+from wosr_kg.errors import ConceptError, UnknownResourceError, UsageError, WosrError
+from wosr_kg.memo import Memo
+from wosr_kg.names.labels import Labels
+from wosr_kg.names.lexicon import Lexicon
+from wosr_kg.names.lookup import Lookup
+from wosr_kg.reachability import grouped
+from wosr_kg.records import Lub, Match, Notice, Request, Results
+from wosr_kg.scoring.query import Query
+from wosr_kg.scoring.scores import Scoring
 from wosr_kg.search.hits import Explainer
-from wosr_kg.search.live.fragment import Fragment
-from wosr_kg.search.resolution import ResolvedRequest
+from wosr_kg.search.live import annotation_faults
+from wosr_kg.search.live.conditions import Conditions
+from wosr_kg.search.live.least_upper_bound import least_upper_bound
+from wosr_kg.search.live.live_naming import LiveNaming, OutdatedNamesError
+from wosr_kg.search.live.neighbourhood import Neighbourhood
+from wosr_kg.search.live.threshold_search import Scored, Standing, ThresholdSearch
+from wosr_kg.search.live.upper_bounds import embedded, upper_bounds
+from wosr_kg.search.live.weights_copy import WeightsChangedError, WeightsCopy
+from wosr_kg.search.resolution import ResolvedRequest, resolve
 from wosr_kg.search.results import Provenance, ResourceNames, lub_of, results_of
 from wosr_kg.sources.knowledge_base import KnowledgeBase
-from wosr_kg.sources.stale_weights import CurrentWeights
+from wosr_kg.sources.stale_weights import CurrentWeights, with_fresh_weights
+from wosr_kg.store.prefixes import Prefixes
+from wosr_kg.store.protocol import Select
+from wosr_kg.vocabulary import WEIGHTS_GRAPH
 
-if TYPE_CHECKING:
-    from wosr_kg.search.live.threshold_search import ThresholdSearch
+T = TypeVar("T")
 
-_NAMES_WORTH_A_SIEVE = 30
+_FEW_RESOURCES = 600  # fetching so many costs about as much as looking for the best
+
+
+@dataclass(frozen=True)
+class _Kept:
+    """What has been read under some weights."""
+
+    current: CurrentWeights
+    copy: WeightsCopy
+    embedded: Select | None  # answers for the weights if the store's own are not fresh
+    memo: Memo = field(default_factory=Memo)
+
+    @classmethod
+    def of(cls, current: CurrentWeights, knowledge: KnowledgeBase) -> "_Kept":
+        if current.weighted:
+            return cls(current, WeightsCopy.of(current.weighted), embedded(current.weighted))
+        return cls(current, WeightsCopy.read(_stored_weights(knowledge)), None)
+
+
+@dataclass(frozen=True)
+class Question:
+    """One search or lub, on one reading of the sources."""
+
+    knowledge: KnowledgeBase
+    kept: _Kept
+    naming: LiveNaming
+
+    def lub(self, first: str, second: str, scoring: Scoring) -> Lub:
+        copy, notices = self.kept.copy, list[Notice]()
+        a, b = self.naming.concepts([first, second], notices)
+        lub = least_upper_bound(self._weights, copy, a, b)
+        label = self.naming.labels([lub.iri])[lub.iri]
+        information = lub.information, copy.information[copy.numbers[a]], copy.information[copy.numbers[b]]
+        return lub_of((a, b), lub.iri, label, lub.weight, information, scoring, self._provenance(notices))
+
+    def search(self, asked: Request) -> Results:
+        mentions = self.naming.mention_finder().mentions(asked.text) if asked.text else ()
+        request = resolve(asked, self.naming, self.knowledge.dataset.settings, mentions)
+        with progress.step("Searching"):
+            return self._results(request, self._ranked(request))
+
+    def _ranked(self, request: ResolvedRequest[str]) -> ThresholdSearch:
+        copy, sources = self.kept.copy, self.naming.sources
+        concepts, absent = (
+            [copy.numbers[iri] for iri in iris] for iris in (request.concepts, request.absent)
+        )
+        query = Query.of(concepts, request.scoring, request.importance(request.concepts), absent)
+        bounds = upper_bounds(self._weights, copy, concepts)
+        conditions = Conditions(request, self.knowledge, copy, sources)
+        search = ThresholdSearch(query, request.cut, copy, sources, conditions)
+        if not request.scoring.prunable:
+            search.score(sources.resources(), frequencies=True)
+        elif (few := conditions.few_passing(_FEW_RESOURCES)) is not None:
+            search.score(few)
+        else:
+            search.run(Neighbourhood(query, bounds, copy))
+        if not search.hits:
+            annotation_faults.require_annotations(self.knowledge, copy, sources)
+        return search
+
+    def _results(self, request: ResolvedRequest[str], search: ThresholdSearch) -> Results:
+        """All that the answer may be asked for is read now, since the store is let go of afterwards."""
+        dataset, cut = self.knowledge.dataset, request.cut
+        page = search.hits[cut.offset : cut.depth]
+        iris = [hit.standing[1] for hit in page]
+        rows = (
+            row for hit, iri in zip(page, iris, strict=True) for row in hit.descriptions.labels.get(iri, ())
+        )
+        names = Labels(rows, dataset.settings.language).of_resources(iris, self.knowledge.annotations.tables)
+        matches = dict(enumerate(self._explained(request, search.query, page), cut.offset))
+        paired = (
+            iri
+            for own in matches.values()
+            for match in own
+            for iri in (match.requested, match.matched, match.lub)
+        )
+        labels = self.naming.labels({*request.concepts, *filter(None, paired)})
+        return results_of(
+            request,
+            request.concepts,
+            ResourceNames(iris, *names),
+            np.array([-hit.standing[0] for hit in page]),
+            matches.__getitem__,
+            labels.__getitem__,
+            self._provenance(self._annotation_notices(search)),
+            len(search.hits) if cut.counted else None,
+        )
+
+    def _explained(
+        self, request: ResolvedRequest[str], query: Query, page: Sequence[Scored]
+    ) -> list[tuple[Match, ...]]:
+        importance = request.importance(request.concepts)
+        matches: dict[Standing, tuple[Match, ...]] = {}
+        for matcher, hits in grouped((hit.matcher, hit) for hit in page).items():
+            places = np.array([hit.place for hit in hits], np.int32)
+            explain = Explainer(
+                matcher,
+                query.scoring,
+                query.asked,
+                places,
+                self.kept.copy.iris,
+                importance,
+                query.absent.tolist(),
+            )
+            matches |= {hit.standing: explain(place) for place, hit in enumerate(hits)}
+        return [matches[hit.standing] for hit in page]
+
+    def _annotation_notices(self, search: ThresholdSearch) -> list[Notice]:
+        knowledge, copy, sources = self.knowledge, self.kept.copy, self.naming.sources
+        if not annotation_faults.are_counted_whole(knowledge, sources):
+            return annotation_faults.faults_among(search.in_triples, knowledge, copy, sources)
+        count = partial(annotation_faults.all_faults, knowledge, copy, sources)
+        return self.kept.memo.get("faults", knowledge.dataset.version, count)
+
+    def _provenance(self, notices: Sequence[Notice]) -> Provenance:
+        current = self.kept.current
+        return Provenance(current.model, self.knowledge.dataset.as_of, [*current.notices, *notices])
+
+    @property
+    def _weights(self) -> Select:
+        return self.kept.embedded or _stored_weights(self.knowledge)
 
 
 class LiveSearch:
-    def __init__(self, knowledge: KnowledgeBase, current: CurrentWeights) -> None:
-        self._knowledge, self.known = knowledge, current
-        self._dataset, self._prefixes = dataset, _ = knowledge.dataset, knowledge.prefixes
-        if weighted := current.weighted:
-            self._paths = dataset.memo.get("embedded", weighted, lambda: StoredWeights.embedded(weighted))
-        else:
-            self._paths = StoredWeights.stored(dataset.readers[-1])
+    """It keeps what one question has read for the next, and asks each with fresh weights and names."""
 
-    def lub(self, first: str, second: str, chosen: Scoring) -> Lub:
-        (a, b), notices = self._resolve([first, second])
-        lub = self._paths.lub(a, b)
-        fragment = Fragment(self._paths, [a, b])
-        weight, own, rank = (
-            dict(zip(fragment.iris, values.tolist(), strict=True)) for values in fragment.weights[:3]
+    def __init__(self, embedding: str) -> None:
+        self._embedding = embedding
+        self._kept: _Kept | None = None
+        self._lookup: Lookup | None = None
+
+    def lookup_for(self, lexicon: Lexicon, prefixes: Prefixes) -> Lookup:
+        """The last one again if the names are the same, so that they are indexed and embedded once."""
+        last = self._lookup
+        lookup = (
+            last.for_lexicon(lexicon, prefixes) if last else Lookup.of(lexicon, prefixes, self._embedding)
         )
-        if lub != max(closure(fragment.parents, [a]) & closure(fragment.parents, [b]), key=rank.__getitem__):
-            raise StoreChangedError("the store lost rows of a property path; ask an index or a directory")
-        provenance = Provenance(self.known.model, self._dataset.as_of, [*self.known.notices, *notices])
-        label = self._concept_labels([lub])[lub]
-        return lub_of((a, b), lub, label, weight[lub], (own[lub], own[a], own[b]), chosen, provenance)
+        self._lookup = lookup
+        return lookup
 
-    def search(self, names: Sequence[str], cut: Cut) -> Results:
-        """By the paper's score."""
-        resolved, notices = self._resolve(names)
-        request = list(dict.fromkeys(resolved))
-        with progress.step("Searching"):
-            from wosr_kg.search.live.threshold_search import ThresholdSearch
+    def ask(self, knowledge: KnowledgeBase, question: Callable[[Question], T]) -> T:
+        before = self._kept
 
-            search = ThresholdSearch(request, cut, self._paths, self._dataset, self._cells)
-            search.run()
-            if not (search.resources or self._any_annotation() or search.any_nearby()):
-                self._knowledge.require_annotations()
+        def job(current: CurrentWeights) -> tuple[_Kept, T | WosrError]:
+            kept = before if before and before.current is current else _Kept.of(current, knowledge)
+            try:
+                return kept, self._with_fresh_names(knowledge, kept, question)
+            except (UsageError, ConceptError, UnknownResourceError) as error:
+                return kept, error  # a bad request should not cost the next one all that was read
 
-            return self._results(search, ResolvedRequest(request, scoring(), cut, notices))
+        try:
+            _, (self._kept, answer) = with_fresh_weights(
+                knowledge, before.current if before else None, job, has_copy=bool(before)
+            )
+        except WeightsChangedError:
+            self._kept = None  # so that the next attempt looks for edits to the weights
+            raise
+        if isinstance(answer, WosrError):
+            raise answer
+        return answer
 
-    def _results(self, search: "ThresholdSearch", resolved: ResolvedRequest[str]) -> Results:
-        """With the labels of their concepts. All is read now, since the store is let go of afterwards."""
-        request = resolved.concepts
-        numbers, scores = search.hits
-        place = {iri: number for number, iri in enumerate(search.concepts)}
-        explain = Explainer(
-            search.matcher, scoring(), [place[iri] for iri in request], numbers, search.concepts
+    def _with_fresh_names(
+        self, knowledge: KnowledgeBase, kept: _Kept, question: Callable[[Question], T]
+    ) -> T:
+        naming = LiveNaming(knowledge, kept.copy, kept.memo, self.lookup_for)
+        try:
+            return question(Question(knowledge, kept, naming))
+        except (OutdatedNamesError, UsageError, ConceptError, UnknownResourceError):
+            if not naming.may_be_outdated:
+                raise
+        kept.memo.clear()
+        return question(
+            Question(knowledge, kept, LiveNaming(knowledge, kept.copy, kept.memo, self.lookup_for))
         )
-        matches = list(map(explain, range(len(numbers))))
-        iris = [search.resources[number] for number in numbers.tolist()]
-        shown = Labels.of(self._dataset, iris).of_resources(iris, self._dataset.files.tables)
-        paired = {iri for found in matches for match in found for iri in (match.matched, match.lub) if iri}
-        label = self._concept_labels(sorted(paired | set(request))).__getitem__
-        notices = [*self.known.notices, *self._annotation_notices(search)]
-        provenance = Provenance(self.known.model, self._dataset.as_of, notices)
-        total = len(iris) if resolved.cut.counted else None
-        page = ResourceNames(iris, *shown)
-        return results_of(resolved, request, page, scores, matches.__getitem__, label, provenance, total)
 
-    def _annotation_notices(self, search: "ThresholdSearch") -> list[Notice]:
-        parts, notices = self._census or ([(pairs, search.meanings) for pairs in search.fetched_triples], [])
-        in_tables = [(table.pairs, self._cells) for table in self._dataset.files.tables]
-        return [*notices, *self._knowledge.annotations.notices([*parts, *in_tables])]
 
-    def _lexicon_for(self, names: Collection[str], paths: StoredWeights) -> Lexicon:
-        """A lexicon that answers for these names as the whole one would."""
-        spelt = {name: spellings(name, self._prefixes)[:1] for name in names}
-        meanings = paths.meanings({iri for iris in spelt.values() for iri in iris})
-        others = [name for name, iris in spelt.items() if not meanings.keys() & iris]
-        if not others:
-            return Lexicon.of(meanings, Labels((), ()))
-        pattern = sieve(others, self._prefixes) if len(others) <= _NAMES_WORTH_A_SIEVE else None
-
-        def with_labels(labels: Labels) -> Lexicon:
-            labelled = {iri for iri, _, _ in labels.names()} - meanings.keys()
-            return Lexicon.of(meanings | paths.meanings(labelled), labels)
-
-        # A preferred label settles a name that spells no IRI, and most names are one.
-        if pattern and not any(spelt[name] for name in others):
-            lexicon = with_labels(Labels.like(self._dataset, pattern, PREFERRED))
-            if all(lexicon.has_label(name) for name in others):
-                return lexicon
-        meanings |= paths.meanings_like(pattern)
-        labels = Labels.like(self._dataset, pattern)
-        return with_labels(labels) if pattern else Lexicon.of(meanings, labels)
-
-    def _resolve(self, names: Sequence[str]) -> tuple[list[str], list[Notice]]:
-        lexicon = self._lexicon_for(names, self._paths)
-        if not all(lexicon.matches(name, self._prefixes) for name in names):  # suggestions need every name
-            lexicon = Lexicon.of(self._paths.meanings_like(None), Labels.like(self._dataset, None))
-        found = [lexicon.resolve(name, self._prefixes) for name in names]
-        notices = [notice for _, own in found for notice in own]
-        return [lexicon.iris[concept] for concept, _ in found], notices
-
-    @cached_property
-    def _cells(self) -> Mapping[str, Meaning]:
-        texts = {text for table in self._dataset.files.tables for text in table.pairs.concepts}
-        return cell_meanings(texts, self._lexicon_for(texts, self._paths), self._prefixes)
-
-    @cached_property
-    def _census(self) -> tuple[list[tuple[Pairs, Mapping[str, Meaning]]], list[Notice]] | None:
-        """Every annotation in triples, for the notices, unless they are in a store and many."""
-        annotations = self._knowledge.annotations
-        if self._dataset.stored and not annotations.are_few():
-            return None
-        parts, notices = annotations.in_triples()
-        meanings = self._paths.meanings({iri for pairs in parts for iri in pairs.concepts})
-        return [(pairs, meanings) for pairs in parts], notices
-
-    def _any_annotation(self) -> bool:
-        """True if that is plain without reading everything."""
-        parts, _ = self._census or ([], [])
-        known = [self._cells, *(meanings for _, meanings in parts)]
-        return any(meaning.concept for meanings in known for meaning in meanings.values())
-
-    def _concept_labels(self, concepts: Sequence[str]) -> dict[str, str]:
-        members = self._paths.members(concepts)
-        labels = Labels.of(self._dataset, [iri for iri, meaning in members.items() if not meaning.retired])
-        return dict(zip(concepts, labels.of_concepts(concepts, members), strict=True))
+def _stored_weights(knowledge: KnowledgeBase) -> Select:
+    return partial(knowledge.dataset.readers[-1].select, graph=WEIGHTS_GRAPH)

@@ -1,192 +1,137 @@
 """Live top k: look at what is annotated near the request, and widen until nothing farther can matter.
 
-Take every concept whose consim with a request concept is above some `level`, and call the excess
-its gain. A resource then scores at most `level` plus the sum of its annotations' gains, divided by
-the request's size. So once `level` is below the k-th score so far, only resources with enough gains
-can be hits. This is the threshold algorithm (Fagin, Lotem and Naor, 2003), with the store adding up.
+A first round at a high level finds some good hits, whose k-th score is the bar. A second, at a level below
+the bar, has the store add up the gains of scoring/pruning.py and name every resource that might pass it.
+Those are fetched and scored, most promising first, until the bar has risen above the rest.
 """
 
-import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection
+from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import numpy as np
 
-from wosr_kg.annotations.pairs import Column, Pairs, collect
-from wosr_kg.annotations.reader import numbered
-from wosr_kg.concepts.rules import Meaning
-from wosr_kg.concepts.stored_weights import StoredWeights
-from wosr_kg.errors import StoreChangedError
-from wosr_kg.reachability import closure
+from wosr_kg.annotations.pairs import Pairs
 from wosr_kg.records import Cut
-from wosr_kg.scoring.arrays import DECIMALS, Floats, Ids
-from wosr_kg.scoring.collection import Collection
+from wosr_kg.scoring.arrays import DECIMALS
 from wosr_kg.scoring.matcher import Matcher
 from wosr_kg.scoring.query import Query
-from wosr_kg.scoring.scores import scoring
-from wosr_kg.search.live.candidates import SUMMED_AT_ONCE, Candidates
-from wosr_kg.search.live.fragment import Fragment
-from wosr_kg.sources.knowledge_base import KnowledgeBase
-from wosr_kg.store.dataset import Dataset
+from wosr_kg.search.live.annotation_sources import AnnotationSources
+from wosr_kg.search.live.candidates import candidates
+from wosr_kg.search.live.conditions import Conditions
+from wosr_kg.search.live.descriptions import Descriptions
+from wosr_kg.search.live.neighbourhood import Near, Neighbourhood
+from wosr_kg.search.live.weights_copy import WeightsCopy
 
 # These only steer how much is read: the answer is the same with any values.
-_FIRST_LEVEL, _STEP = 0.85, 0.15
-_LEAST_MARGIN, _MARGIN_STEP, _MOST_MARGIN = 0.01, 0.075, 0.15
-_BOUNDS_WALKED = 200
+_FIRST_LEVEL, _STEP, _LONGEST_STEP = 0.75, 0.25, 0.4
+_MARGIN, _LEAST_MARGIN, _MOST_MARGIN = 0.8, 0.02, 0.2
+_SHORTLIST, _MOST_CONCEPTS = 300, 1500
 
 _SLACK = 1e-12  # more than the error of a sum, and less than scores are rounded by
-_NOTHING = Collection.of(np.empty(0, np.int32), np.empty(0, np.int32))
 
-Contender = tuple[float, str]  # the most that it can score, negated, and its IRI: the lesser is the better
+Standing = tuple[float, str]  # a score, negated, and the resource's IRI: the lesser is the better
 
 
+class Scored(NamedTuple):
+    standing: Standing
+    matcher: Matcher
+    descriptions: Descriptions
+    place: int  # in `descriptions`
+
+
+@dataclass
 class ThresholdSearch:
-    """One search by the paper's score. `hits` and `matcher` use the numbers of `resources` and `concepts`."""
+    """One search. `hits` holds the best so far, in order; if the cut asks for their total, all of them."""
 
-    def __init__(
-        self,
-        request: Sequence[str],
-        cut: Cut,
-        paths: StoredWeights,
-        dataset: Dataset,
-        cells: Mapping[str, Meaning],
-    ) -> None:
-        self._request, self._cut, self._paths, self._cells = sorted(request), cut, paths, cells
-        self._annotations = KnowledgeBase(dataset).annotations
-        self._candidates = Candidates(dataset, self._annotations, cells)
-        self._fragment = Fragment(paths, request)
-        self._bounds = self._bounds_of_request()
-        self._included = math.inf  # the level that the fragment is complete down to
+    query: Query
+    cut: Cut
+    copy: WeightsCopy
+    sources: AnnotationSources
+    conditions: Conditions
+    hits: list[Scored] = field(default_factory=list)
+    fetched: set[str] = field(default_factory=set)
+    in_triples: list[Pairs] = field(default_factory=list)  # the annotations that were met
+    _passed: int = 0
 
-        self._fetched: set[str] = set()
-        self.fetched_triples: list[Pairs] = []
-        self.meanings: dict[str, Meaning] = {}  # of the IRIs in those
-        self._leaders = Pairs.of([])
-        self._bar: Contender = (-cut.threshold, "")  # a hit is less than this
-        self.resources: Sequence[str] = []
-        self.matcher, self.concepts = self._matcher(_NOTHING), self._fragment.iris
-        self.hits: tuple[Ids, Floats] = np.empty(0, np.int32), np.empty(0)
-
-    def run(self) -> None:
-        top, level = self._cut.top, _FIRST_LEVEL
-        while top and level > 0:  # scout for good hits, which set a high bar
-            self._fetch(self._contenders(level, shortlist=max(min(50 * top, 1000), 2 * top))[: 2 * top])
-            if (level := level - _STEP) < -self._bar[0]:
+    def run(self, neighbourhood: Neighbourhood) -> None:
+        level = _FIRST_LEVEL
+        while self._depth:
+            proving = self._proving_level(neighbourhood)
+            near = _near(neighbourhood, max(level, proving), level + _STEP / 2)
+            contenders, others = self._contenders(near, max(_SHORTLIST, 4 * self._depth))
+            self.score([iri for _, iri in contenders[: 2 * self._depth]])
+            if (-others, "") >= self._bar:
+                return self._settle(contenders)
+            self.conditions.joins_broad |= 2 * self._passed < len(self.fetched)
+            if level - self._proving_level(neighbourhood) <= _LONGEST_STEP:
                 break
+            level -= _STEP
 
-        contenders = self._contenders(self._proving_level())
-        batch = top or len(contenders)
-        while contenders := [contender for contender in contenders if contender < self._bar]:
-            self._fetch(contenders[:batch])
-            contenders, batch = contenders[batch:], 2 * batch
+        proving = self._proving_level(neighbourhood)
+        near = _near(neighbourhood, proving, (proving + self._bar_level(neighbourhood)) / 2)
+        return self._settle(self._contenders(near, None)[0])
 
-    def any_nearby(self) -> bool:
-        """Whether anything is annotated close to the request, hit or not."""
-        concepts, _ = self._near(_FIRST_LEVEL)
-        found = self._candidates.near(dict.fromkeys(concepts, 1.0), self._paths.members(concepts), 0, 1)
-        return any(len(pairs.resource) for pairs in found)
+    def score(self, iris: Collection[str], *, frequencies: bool = False) -> None:
+        """Fetch some resources, score them exactly, and keep the best so far."""
+        self.fetched.update(iris)
+        found = Descriptions.read(iris, self.copy, self.sources, self.conditions, frequencies=frequencies)
+        self.in_triples += found.in_triples
+        self._passed += len(found.passing)
+        if found.passing:
+            matcher = self.query.scoring.matcher(self.copy.hierarchy, self.copy.weights, found.collection)
+            scores = matcher.scores(self.query, np.array(found.passing, np.int32)).tolist()
+            standings = (
+                (-score, found.iris[place]) for score, place in zip(scores, found.passing, strict=True)
+            )
+            bar = self._bar
+            self.hits += (
+                Scored(standing, matcher, found, place)
+                for standing, place in zip(standings, found.passing, strict=True)
+                if standing < bar
+            )
+            self.hits = sorted(self.hits, key=lambda hit: hit.standing)[: self._depth]
 
-    def _proving_level(self) -> float:
-        """Any below the bar will do. A lower one has more to add up, and fewer vectors to fetch."""
-        bar, size = -self._bar[0], len(self._request)
-        needed = max(min(3, (size - 1) / 2), size / 4)  # about how many exact matches a contender will need
-        lowest = bar - min(max(needed * (1 - bar) / (size - needed), _LEAST_MARGIN), _MOST_MARGIN)
-        level = bar
-        while level > lowest:
-            level = max(level - _MARGIN_STEP, lowest)
-            nearness = np.sort(self._near(max(level, 0))[1].max(axis=1))[::-1]
-            if len(nearness) > (most := SUMMED_AT_ONCE * 2 // 3):  # their aliases must fit too
-                return max(min(float(nearness[most]) + 1e-6, bar - _LEAST_MARGIN), level, 0)
-        return max(level, 0)
+    @property
+    def _depth(self) -> int | None:
+        return None if self.cut.counted else self.cut.depth
 
-    def _bounds_of_request(self) -> dict[str, tuple[float, float]]:
-        """The IC of each upper bound that has any, and the least IC of a request concept below it."""
-        information = dict(zip(self._fragment.iris, self._fragment.weights.information.tolist(), strict=True))
-        bounds: dict[str, tuple[float, float]] = {}
-        for concept in sorted(self._request, key=information.__getitem__, reverse=True):
-            above = closure(self._fragment.parents, [concept])
-            bounds |= {
-                bound: (information[bound], information[concept]) for bound in above if information[bound]
-            }
-        return bounds
+    @property
+    def _bar(self) -> Standing:
+        """A new hit must be less than this."""
+        return self.hits[-1].standing if len(self.hits) == self._depth else (-self.cut.threshold, "")
 
-    def _near(self, level: float) -> tuple[list[str], Floats]:
-        """Every concept that is nearer than `level` to a request concept, and its similarity to each.
+    def _bar_level(self, neighbourhood: Neighbourhood) -> float:
+        return min(-self._bar[0] / max(neighbourhood.best_score, _SLACK), 1.0)
 
-        One that meets request concept q at bound b is that near if its IC is below 2 IC(b) / level - IC(q).
-        """
-        if level < self._included:
-            limits = {
-                bound: limit
-                for bound, (own, asked) in self._bounds.items()
-                if (limit := 2 * own / max(level, _SLACK) - asked + 1e-6) >= own
-            }
-            # Nested bounds have the store walk a branch over and over.
-            if len(limits) > _BOUNDS_WALKED or not level:
-                highest = (b for b in limits if limits.keys().isdisjoint(self._fragment.parents[b]))
-                limits = dict.fromkeys(highest, max(limits.values(), default=0.0))
-            self._fragment.include(self._paths.below(limits))
-            self._included = level
-        iris = self._fragment.iris
-        rows, columns = np.arange(len(iris), dtype=np.int32), self._fragment.numbered(self._request)
-        similarity = self._matcher(_NOTHING).similarities(rows, columns, scoring().measure)
-        near = np.flatnonzero(similarity.max(axis=1) > level)
-        return [iris[concept] for concept in near.tolist()], similarity[near]
+    def _proving_level(self, neighbourhood: Neighbourhood) -> float:
+        """Any below the bar will do. A lower one has more to add up, and fewer resources to fetch."""
+        bar, size = self._bar_level(neighbourhood), len(self.query.concepts)
+        margin = _MARGIN * (1 - bar) * (1 - 1 / size) ** 2
+        return max(bar - min(max(margin, _LEAST_MARGIN), _MOST_MARGIN), 0.0)
 
-    def _contenders(self, level: float, shortlist: int | None = None) -> list[Contender]:
-        """The unfetched resources that may be hits, most promising first."""
-        concepts, similarity = self._near(level)
-        gains, size = similarity - level, len(self._request)
-        greatest = gains.max(axis=1)
-        least = 0 if shortlist else size * (-self._bar[0] - 10**-DECIMALS - level)
-        seen, near = Column(), Column()
-        near.extend_coded(concepts, np.empty(0, np.int32))
-        by_concept = dict(zip(concepts, greatest.tolist(), strict=True))
-        for pairs in self._candidates.near(by_concept, self._paths.members(concepts), least, shortlist):
-            seen.extend_coded(pairs.resources, pairs.resource)
-            near.extend_coded(pairs.concepts, pairs.concept)
-
-        # A pairing takes at most one gain for each annotation, and one for each request concept.
-        resource, concept = seen.array(), near.array()
-        by_request = np.zeros(len(seen.numbers))
-        for column in gains.T:
-            best = np.zeros(len(by_request))
-            np.maximum.at(best, resource, column[concept])
-            by_request += best
-        gain = np.minimum(by_request, np.bincount(resource, greatest[concept], len(by_request)))
-        ceilings = zip((-(level + gain / size + _SLACK).round(DECIMALS)).tolist(), seen.numbers, strict=True)
-        return sorted(each for each in ceilings if each < self._bar and each[1] not in self._fetched)
-
-    def _fetch(self, contenders: Sequence[Contender]) -> None:
-        """Read whole vectors, score them exactly, and keep the best so far."""
-        if not (iris := [iri for _, iri in contenders]):
-            return
-        in_triples, in_tables = self._annotations.vectors(iris)
-        if {iri for pairs in (*in_triples, *in_tables) for iri in pairs.resources} != set(iris):
-            raise StoreChangedError("the annotations kept changing while they were read")
-        self._fetched.update(iris)
-        self.fetched_triples += in_triples
-        unseen = {iri for pairs in in_triples for iri in pairs.concepts} - self.meanings.keys()
-        self.meanings |= self._paths.meanings(unseen)
-        parts: list[tuple[Pairs, Mapping[str, Meaning]]] = [(pairs, self.meanings) for pairs in in_triples]
-        parts += [(pairs, self._cells) for pairs in in_tables]
-        parts.append((self._leaders, {iri: Meaning(iri) for iri in self._leaders.concepts}))
-
-        fragment = self._fragment
-        named = {
-            meanings[text].concept for pairs, meanings in parts for text in pairs.concepts if text in meanings
-        }
-        fragment.include(named - {""})
-        vectors = [numbered(pairs, meanings, fragment.numbers) for pairs, meanings in parts]
-        self.resources, collection = collect(vectors, fragment.hierarchy)
-        self.matcher, self.concepts = self._matcher(collection), fragment.iris
-        self.hits = hits, scores = self.matcher.top(
-            Query.of(fragment.numbered(self._request).tolist(), scoring()), *self._cut[:2]
+    def _contenders(self, near: Near, limit: int | None) -> tuple[list[Standing], float]:
+        """The best standing that each may reach, best first; and the most that any other resource scores."""
+        least = -self._bar[0] - 10**-DECIMALS - near.granted
+        found = candidates(near, least, limit, self.copy, self.sources, self.conditions)
+        ceilings = (near.granted + found.gains + _SLACK).round(DECIMALS)
+        bar, admit = self._bar, self.conditions.admit
+        standings = zip((-ceilings).tolist(), found.iris, strict=True)
+        contenders = sorted(
+            each for each in standings if each < bar and each[1] not in self.fetched and admit(each[1])
         )
+        return contenders, round(near.granted + found.unseen + _SLACK, DECIMALS)
 
-        kept = ((self.resources[hit], collection.concepts_of(hit).tolist()) for hit in hits.tolist())
-        self._leaders = Pairs.of((iri, self.concepts[concept]) for iri, vector in kept for concept in vector)
-        if len(hits) == self._cut.top:
-            self._bar = (-float(scores[-1]), self.resources[hits[-1]])
+    def _settle(self, contenders: list[Standing]) -> None:
+        batch = 3 * self._depth if self._depth else len(contenders)
+        while contenders := [each for each in contenders if each < self._bar and each[1] not in self.fetched]:
+            self.score([iri for _, iri in contenders[:batch]])
+            batch *= 4
 
-    def _matcher(self, collection: Collection) -> Matcher:
-        return scoring().matcher(self._fragment.hierarchy, self._fragment.weights, collection)
+
+def _near(neighbourhood: Neighbourhood, wanted: float, highest: float) -> Near:
+    """At the level that is wanted, or up to the `highest` if too many concepts are that near."""
+    for level in np.linspace(wanted, max(highest, wanted), 3).tolist():
+        if len((near := neighbourhood.near(level)).concepts) <= _MOST_CONCEPTS:
+            break
+    return near
