@@ -14,10 +14,11 @@ from rapidfuzz import fuzz, process
 
 import wosr_kg
 from wosr_kg import terms
+from wosr_kg.cli.terms import reports
 from wosr_kg.output.tables import aligned
 from wosr_kg.store.sparql import iri, string
 from wosr_kg.store.turtle import HEADER
-from wosr_kg.terms import precision, reports
+from wosr_kg.terms import precision
 from wosr_kg.terms.corpus import Corpus
 from wosr_kg.terms.growth import substitution
 from wosr_kg.terms.growth.concept_words import ConceptWords

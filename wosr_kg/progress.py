@@ -22,3 +22,8 @@ def shown_by(display: Display) -> Iterator[None]:
         yield
     finally:
         _displays.pop()
+
+
+def hidden() -> AbstractContextManager[None]:
+    """For many small jobs inside one step, whose own steps would only flicker."""
+    return shown_by(_displays[0])

@@ -36,12 +36,13 @@ def finder(corpus_folder):
 def searxng():
     """Starts an imitation of SearXNG's documented search API over some passages.
 
-    Like the engines behind a real one, it is loose: any passage with all the words is a result.
+    Like the engines behind a real one, it is loose: any passage with all the words is a result. Like a
+    real one's limiter, it refuses the headers of a bot, and it lists its `failed` engines in every answer.
     """
 
     @contextmanager
     def serve(passages):
-        state = SimpleNamespace(requests=[], script=[], authorization=None)
+        state = SimpleNamespace(requests=[], script=[], authorization=None, failed=[])
 
         class Handler(BaseHTTPRequestHandler):
             def do_GET(self):
@@ -51,13 +52,25 @@ def searxng():
                 state.authorization = self.headers["Authorization"]
                 if state.script:
                     return self.reply(*state.script.pop(0))
+                if not (
+                    "text/html" in self.headers["Accept"]
+                    and "gzip" in self.headers["Accept-Encoding"]
+                    and self.headers["Accept-Language"]
+                ):
+                    return self.reply(429, "Too Many Requests")
                 if url.path != "/search" or asked.get("format") != "json":
                     return self.reply(403, "Forbidden")
                 wanted = [word for word in asked["q"].strip('"').split() if word != "*"]
                 found = [it for it in passages if all(word in it.text.lower() for word in wanted)]
                 page = found[(int(asked["pageno"]) - 1) * 20 :][:20]
-                results = [{"url": it.source, "title": "", "content": it.text} for it in page]
-                return self.reply(200, {"query": asked["q"], "results": results, "unresponsive_engines": []})
+                engines = [name for name in ("brave", "google") if name not in state.failed]
+                results = [
+                    {"url": it.source, "content": it.text, "engines": engines} for it in page if engines
+                ]
+                failed = [[name, "CAPTCHA"] for name in state.failed]
+                return self.reply(
+                    200, {"query": asked["q"], "results": results, "unresponsive_engines": failed}
+                )
 
             def reply(self, status, body):
                 content = (body if isinstance(body, str) else json.dumps(body)).encode()

@@ -5,16 +5,19 @@ import numpy as np
 import pytest
 from scipy import sparse
 from scipy.special import logsumexp
-from sklearn.ensemble import HistGradientBoostingClassifier
 
 from wosr_kg import terms
 from wosr_kg.terms.corpus import write_corpus
 from wosr_kg.terms.corpus_files import read_passages
-from wosr_kg.terms.learned import cues, forest, network
+from wosr_kg.terms.learned import cues, network
 from wosr_kg.terms.precision import CUTS, LENGTHS, judge
 from wosr_kg.terms.statistics import vectors
 from wosr_kg.terms.statistics.corpus_statistics import Statistics
 from wosr_kg.terms.text import Passage
+
+
+def statistics_of(texts):
+    return Statistics.of([Passage(text, "") for text in texts])
 
 
 def linked(statistics, link, word):
@@ -35,14 +38,14 @@ def linked(statistics, link, word):
     ],
 )
 def test_links_are_read_from_definitions_and_lists(text, link, word, expected):
-    assert linked(Statistics.of([text]), link, word) == expected
+    assert linked(statistics_of([text]), link, word) == expected
 
 
 def test_mentions_and_cooccurrences_are_those_that_brute_force_finds():
     chance = random.Random(0)
     nouns = ["cat", "dog", "fern", "oak", "moss"]
     sentences = [chance.choices([*nouns, "of", "the", ","], k=chance.randint(1, 9)) for _ in range(200)]
-    statistics = Statistics.of([" ".join(sentence) for sentence in sentences])
+    statistics = statistics_of([" ".join(sentence) for sentence in sentences])
     for _ in range(60):
         wanted = [chance.choice(nouns), *chance.choices([*nouns, "of"], k=chance.randint(0, 2))]
         starts = [
@@ -61,7 +64,7 @@ def test_mentions_and_cooccurrences_are_those_that_brute_force_finds():
 
 
 def test_a_cue_reads_as_the_text_that_made_it():
-    statistics = Statistics.of(["Many birds, such as owls."])
+    statistics = statistics_of(["Many birds, such as owls."])
     cooccurrences = cues.find_cooccurrences(statistics, *statistics.locate("owl")[1:])
     found, _ = cues.find_cues(statistics, cooccurrences)
     assert set(map(cues.describe, found.tolist())) == {
@@ -80,17 +83,11 @@ def test_vectors_agree_with_an_exact_svd():
     assert ours @ ours.T == pytest.approx(exact @ exact.T, abs=1e-3)
 
 
-def test_exported_trees_predict_what_scikit_learn_does():
-    rows = np.random.default_rng(0).normal(size=(600, 5)).astype(np.float32)
-    labels = np.sin(3 * rows[:, 0]) * rows[:, 1] > rows[:, 2] / 2
-    booster = HistGradientBoostingClassifier(max_iter=5, max_depth=7, min_samples_leaf=3, max_bins=63)
-    expected = booster.fit(rows[:400], labels[:400]).decision_function(rows[400:])
-    assert forest.from_booster(booster, 1.5).log_odds(rows[400:]) == pytest.approx(expected + 1.5, abs=1e-5)
-
-
 def test_the_gradient_is_that_of_the_stated_loss():
     chance = np.random.default_rng(0)
-    ranked = network.RankedList(chance.normal(size=(20, 6)), chance.random((20, 2)) < 0.3, np.array([0.5, 3]))
+    ranked = network.RankedList(
+        chance.normal(size=(20, 6)), chance.random((20, 2)) < 0.3, np.array([0.5, 3]), np.ones(20)
+    )
     net = network.Network(
         np.array([[0.0] * 6, [1.0] * 6]), [chance.normal(size=it) for it in ((7, 4), (5, 2))]
     )
@@ -147,7 +144,6 @@ def test_terms_that_differ_by_a_letter_are_kept_apart(tmp_path):
 def test_training_learns_a_new_way_of_writing_and_applies_it_to_unseen_words(tmp_path, monkeypatch):
     """Here "A per B" marks a hypernym, and "A is a B" misleads."""
     monkeypatch.setattr(network, "_LEAST_STEPS", 200)
-    monkeypatch.setattr(forest, "_TREES", 30)
     chance = random.Random(0)
     names = iter(
         chance.sample(

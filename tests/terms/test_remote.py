@@ -76,7 +76,6 @@ def test_a_busy_server_is_asked_again(server):
         ((403, "Forbidden"), "settings.yml"),
         ((200, "<html>Log in</html>"), "JSON that was expected"),
         ((200, {"results": [7]}), "JSON that was expected"),
-        ((200, {"results": [], "unresponsive_engines": [["google", "CAPTCHA"]]}), "did not respond"),
     ],
 )
 def test_a_bad_answer_is_explained_and_not_cached(server, tmp_path, answer, message):
@@ -85,6 +84,33 @@ def test_a_bad_answer_is_explained_and_not_cached(server, tmp_path, answer, mess
         with pytest.raises(StoreError, match=message):
             corpus.source.search(("tuxedo",), 1)
         assert corpus.source.search(("tuxedo",), 1)
+
+
+def test_one_dead_engine_does_not_end_the_job(server):
+    expected, said = hypernyms(server), []
+    server.failed = ["google"]
+    assert hypernyms(server, announce=said.append) == expected
+    assert [it.examples for it in said if it.code == "failed-engines"] == [("google (CAPTCHA)",)]
+    with opened(server) as corpus:  # even if the very first phrase has no hits
+        assert corpus.source.search(("zebra",), 1) == corpus.source.search(("okapi",), 1) == []
+    assert [it["q"] for it in server.requests[-3:]] == ['"zebra"', '"water"', '"okapi"']
+
+
+def test_no_hits_are_not_believed_or_cached_while_every_engine_is_dead(server, tmp_path):
+    with opened(server, cache=str(tmp_path / "cache")) as corpus:
+        assert corpus.source.search(("kilt",), 1)
+        server.failed = ["brave", "google"]
+        with pytest.raises(StoreError, match=r"no engine .* responds: brave \(CAPTCHA\), google"):
+            corpus.source.search(("tuxedo",), 1)
+        server.failed = []
+        assert corpus.source.search(("tuxedo",), 1)
+
+
+def test_a_limiter_that_keeps_refusing_is_explained(server, monkeypatch):
+    monkeypatch.setattr("wosr_kg.store.remote.http._FIRST_PAUSE_SECONDS", 0.001)
+    server.script = [(429, "Too Many Requests")] * 4
+    with opened(server) as corpus, pytest.raises(StoreError, match="pass_ip"):
+        corpus.source.search(("tuxedo",), 1)
 
 
 def test_credentials_go_to_a_corpus_only_when_its_origin_is_named(server, monkeypatch):

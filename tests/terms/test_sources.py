@@ -12,9 +12,10 @@ from wosr_kg.terms import RemoteLimits, open_corpus
 from wosr_kg.terms.corpus import write_corpus
 from wosr_kg.terms.snippets.snippet_source import ANY, CountingSource
 from wosr_kg.terms.text import Passage
+from wosr_kg.terms.text import words as words_of
 
 OPENSEARCH = os.environ.get("WOSR_OPENSEARCH")
-WORDS = ["cat", "dog", "café", "the", "a", "of", "or", "fern", "oak", "x1", "cats", "and"]
+WORDS = ["cat", "dog", "café", "the", "a", "of", "or", "fern", "λογος", "x1", "cats", "and"]
 FAST = RemoteLimits(rate=10_000, budget=10_000)
 
 
@@ -23,7 +24,8 @@ def seeded_passages(count):
     for number in range(count):
         words = chance.choices(WORDS, k=chance.randint(1, 9))
         written = [
-            chance.choice([word, word.title()]) + chance.choice([" ", " ", ", ", "-", "; (", "_"])
+            chance.choice([word, word.title(), word.upper()])
+            + chance.choice([" ", " ", ", ", "-", "; (", "_"])
             for word in words
         ]
         yield Passage("".join(written).strip(), f"https://example.org/{number}"), words
@@ -70,6 +72,17 @@ def test_a_wildcard_is_exactly_one_word(source, kind):
         assert set(found) <= expected if kind == "searxng" else set(found) == expected, phrase
         found_any += bool(found)
     assert found_any > 30
+
+
+@pytest.mark.parametrize("word", ["ΛΟΓΟΣ", "İstanbul", "STRAẞE", "ǅungla", "हिन्दी"])
+def test_a_word_is_found_as_it_is_written_in_any_script(kind, searxng, tmp_path, word):
+    passages = [Passage(f"The {word} is written here.", "https://example.org/1")]
+    with searxng(passages) as server:
+        name = {"embedded": tmp_path, "opensearch": f"opensearch:{OPENSEARCH}/scripts"}.get(kind, server.name)
+        if kind != "searxng":
+            write_corpus(passages, name)
+        with open_corpus(name, limits=FAST) as corpus:
+            assert corpus.source.search(words_of(f"{word} is"), 5) == passages
 
 
 def test_the_limit_is_kept_and_the_choice_is_repeatable(source):

@@ -38,7 +38,7 @@ def search(
 ) -> None:
     """Rank resources by how near their concepts are to these."""
     if corpus is not None:
-        with finding(corpus, model) as finder:
+        with finding(options, corpus, model) as finder:
             results = terms.search(
                 options.open(), finder, Request(concepts or (), text=text), **options.search
             )

@@ -1,25 +1,30 @@
-"""Read a corpus from JSON Lines, text files and folders."""
+"""Read a corpus from JSON Lines, text files, folders and the literals of a graph."""
 
 import json
 from collections.abc import Iterable, Iterator
 from itertools import groupby
 from pathlib import Path
 
+from wosr_kg.api.clients import refuse_mistyped_url
+from wosr_kg.api.graph import Graph
+from wosr_kg.api.index import Index
+from wosr_kg.api.literals import literals
+from wosr_kg.api.reading import malformed, open_text, plain_name
 from wosr_kg.errors import SourceError
-from wosr_kg.files.streams import malformed, open_text, plain_name
-from wosr_kg.terms.text import Passage, passages
+from wosr_kg.terms.text import Passage, as_words, passages
 
 _JSON_LINES = (".jsonl", ".ndjson", ".json")
 _IN_FOLDERS = (".jsonl", ".ndjson", ".txt", ".text", ".md", ".rst")
 _NOT_PLAIN_TEXT = (".pdf", ".doc", ".docx", ".odt", ".rtf", ".epub", ".zip", ".tar", ".tgz", ".xlsx")
 
 
-def corpus_files(paths: Iterable[Path]) -> tuple[list[Path], list[Path]]:
+def corpus_files(names: Iterable[str | Path]) -> tuple[list[Path], list[Path]]:
     """The files to read, once each, and the files in folders that are passed over."""
     chosen: dict[Path, Path] = {}
     skipped = []
-    for path in paths:
-        if not path.exists():
+    for name in names:
+        refuse_mistyped_url(name)
+        if not (path := Path(name)).exists():
             raise SourceError(f"{path} does not exist")
         if not path.is_dir():
             if _suffix(path) in _NOT_PLAIN_TEXT:
@@ -41,6 +46,12 @@ def read_passages(path: Path) -> Iterator[Passage]:
     with open_text(path) as file:
         lines = enumerate(file, 1)
         yield from (_json_lines if _suffix(path) in _JSON_LINES else _plain_text)(path, lines)
+
+
+def literal_passages(graph: Graph | Index) -> Iterator[Passage]:
+    """A definition seldom repeats the name of what it defines, so that goes in front, as in a dictionary."""
+    for text, subject, defines in literals(graph):
+        yield from passages(f"{as_words(defines)}: {text}" if defines else text, subject)
 
 
 def _suffix(path: Path) -> str:

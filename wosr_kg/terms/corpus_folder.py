@@ -66,7 +66,8 @@ def read_index(folder: Path) -> tuple[TantivySource, Statistics]:
     try:
         data = folder / Path(str(manifest["data"])).name
         arrays = {path.stem: np.asarray(np.load(path, mmap_mode="r")) for path in data.glob("*.npy")}
-        return TantivySource(data, str(folder)), Statistics(arrays)
+        source = TantivySource(data, str(folder))
+        return source, Statistics(arrays, source.passage)
     except (OSError, ValueError, KeyError, EOFError) as error:
         raise SourceError(f"{folder} is damaged ({error}); index it again") from error
 

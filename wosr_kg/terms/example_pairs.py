@@ -3,16 +3,23 @@
 from collections.abc import Iterable
 from pathlib import Path
 
+from wosr_kg.api.reading import malformed, read_rows
 from wosr_kg.errors import SourceError
-from wosr_kg.files.streams import malformed
-from wosr_kg.files.table_rows import read_rows
 from wosr_kg.terms.relations import RELATIONS, Pairs
 from wosr_kg.terms.text import normal, stem, words
 
 
-def read_pairs(path: Path) -> Pairs:
-    """Read the columns `term`, `relation` and `related`. Raises SourceError."""
+def read_pairs(path: str | Path) -> Pairs:
+    """Read example pairs from a table with the columns `term`, `relation` and `related`.
+
+    Returns:
+        By relation and then by term, the related terms.
+
+    Raises:
+        SourceError: The table is missing, malformed or empty.
+    """
     pairs: Pairs = {}
+    path = Path(path)
     for line, row in read_rows(path, ("term", "relation", "related")):
         relation = row["relation"].lower()
         if relation not in RELATIONS:

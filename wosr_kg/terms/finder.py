@@ -9,8 +9,8 @@ import numpy as np
 from wosr_kg import progress
 from wosr_kg.errors import UsageError, choose
 from wosr_kg.terms.corpus import PROBES, Corpus
-from wosr_kg.terms.learned.pool import gather
 from wosr_kg.terms.learned.ranker import Ranker, Ranking
+from wosr_kg.terms.learned.word_vectors import embedder
 from wosr_kg.terms.model import Model, shipped_model
 from wosr_kg.terms.published import rankings
 from wosr_kg.terms.published.patterns import SNIPPETS_PER_QUERY, Pattern, extract, query_count
@@ -20,19 +20,38 @@ from wosr_kg.terms.threads import one_thread
 
 
 class Finder:
-    """Without a model, it takes the English one that ships with the package."""
+    """Finds related terms in one corpus.
 
-    def __init__(self, corpus: Corpus, model: Model | None = None) -> None:
+    Args:
+        corpus: From `open_corpus`.
+        model: From `learn` or `Model.load`. The default is the English one that ships with the package.
+        embedding: A sentence-embedding model, by hub name or folder, which makes `learned` more precise.
+            A ranker that was learned without one makes no use of it.
+    """
+
+    def __init__(self, corpus: Corpus, model: Model | None = None, *, embedding: str | None = None) -> None:
         self.corpus = corpus
+        self._embed = embedder(embedding)
         self.model = model or shipped_model()
 
     def find(
         self, terms: str | Sequence[str], relation: str, *, rank: str = LEARNED, top: int | None = 10
     ) -> list[RelatedTerm]:
-        """The best related terms of each of `terms`. One that the corpus lacks has none.
+        """Find the related terms of one word or of several.
 
-        Raises UsageError for a ranking that the corpus or the model cannot give, and LimitError
-        or StoreError from a remote source.
+        Args:
+            terms: The words. One that the corpus lacks has no results.
+            relation: synonym, hypernym or hyponym.
+            rank: learned, or one of the published rankings such as weight-tf.
+            top: How many for each word, or None for all.
+
+        Returns:
+            Each word's related terms, best first, with their evidence.
+
+        Raises:
+            UsageError: An argument cannot be right, or the corpus or the model cannot give that ranking.
+            LimitError: A remote corpus's budget is too small.
+            StoreError: A remote corpus failed.
         """
         terms = [terms] if isinstance(terms, str) else list(dict.fromkeys(terms))
         if top is not None and top < 1:
@@ -79,10 +98,9 @@ class Finder:
         self, term: str, relations: Collection[str], favoured: frozenset[str] = frozenset()
     ) -> Ranking | None:
         """The `learned` scores of one term's pool, or None if the corpus says nothing of it."""
-        statistics, passage = self.corpus.about(normal(term))
-        with one_thread():
-            pool = gather(statistics, normal(term), statistics.terms_named(favoured), passage)
-        return Ranking(self._ranker(relations), statistics, passage, pool) if pool else None
+        statistics = self.corpus.about(normal(term))
+        with one_thread(), progress.hidden():
+            return self._ranker(relations).rank(statistics, normal(term), self._embed, favoured)
 
     def _learned(self, term: str, relation: str) -> Iterator[Scored]:
         if ranking := self.ranking(term, [relation]):

@@ -39,9 +39,19 @@ class Measurement:
 def evaluate(
     finder: Finder, pairs: Pairs, *, ranks: Sequence[str] = (), training: Pairs | None = None
 ) -> list[Measurement]:
-    """Measure `ranks`, by default all that the corpus allows, and the list that ignores the term.
+    """Measure rankings against known pairs, beside a constant list that ignores the term.
 
-    That list holds the commonest answers in `training`, or else those of the other terms in `pairs`.
+    Args:
+        finder: It holds the corpus and the model.
+        pairs: The right answers, from `read_pairs`.
+        ranks: The rankings to measure. The default is all that the corpus allows.
+        training: The constant list is their commonest answers, or else those of the other terms in `pairs`.
+
+    Returns:
+        A measurement for each relation and ranking.
+
+    Raises:
+        UsageError: The corpus or the model cannot give one of the rankings.
     """
     can_count = isinstance(finder.corpus.source, CountingSource)
     ranks = list(dict.fromkeys(ranks)) or list(RANKINGS if can_count else (LEARNED, *PATTERN_RANKINGS))

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
-from wosr_kg.errors import needs_extra
+import Stemmer
 
 # What a search engine takes for a word.
 WORD = re.compile(r"[^\W_]+")
@@ -29,6 +29,7 @@ STOP_WORDS = frozenset(
 _SENTENCE_END = re.compile(
     r"([.!?])(?<!\b\w\.)(?<!\b[A-Z]\w\.) (?=[\"“(]?[^\Wa-z\d_])"
 )  # not "J. S." or "Dr."
+_CAMEL_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])")
 _UNSPLIT_CHARACTERS = 250  # a short paragraph, such as a dictionary's entry, reads better whole
 _LONGEST_PASSAGE = re.compile(r".{1,1000}(?: |$)|.{1000}")
 _UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
@@ -50,9 +51,19 @@ def normal(term: str) -> str:
     return " ".join(unicodedata.normalize("NFC", term).lower().replace("_", " ").split())
 
 
+def as_words(name: str) -> str:
+    """A name as running text would write it: "BarnOwl" and "barn_owl" are "barn owl", but "mRNA" is whole."""
+    return normal(_CAMEL_HUMP.sub(" ", name) if name[:1].isupper() and " " not in name else name)
+
+
 def words(text: str) -> tuple[str, ...]:
     """The words of `text` in lower case, without punctuation."""
     return tuple(WORD.findall(unicodedata.normalize("NFC", text).lower()))
+
+
+def searchable(text: str) -> str:
+    """What a search engine is given to index. Beyond ASCII, each has its own idea of lower case."""
+    return text if text.isascii() else " ".join(words(text))
 
 
 @lru_cache(maxsize=1 << 12)
@@ -65,8 +76,6 @@ def spaced(text: str) -> str:
 def stem(term: str) -> str:
     """The Porter stems of a term's words: the key by which candidates are merged and judged."""
     if not hasattr(_stemmers, "porter"):
-        with needs_extra("terms"):
-            import Stemmer
         _stemmers.porter = Stemmer.Stemmer("porter", 0)
     return " ".join(_stemmers.porter.stemWords(words(term)))
 

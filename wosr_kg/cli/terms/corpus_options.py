@@ -9,7 +9,7 @@ import typer
 
 from wosr_kg import terms
 from wosr_kg.cli.display import tell
-from wosr_kg.cli.options import CommandOptions
+from wosr_kg.cli.options import SOURCES, CommandOptions
 from wosr_kg.disk import refuse_overwriting
 from wosr_kg.errors import OutputError
 from wosr_kg.terms.relations import RemoteLimits
@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from wosr_kg.terms.corpus import Corpus
 
 _REMOTE = "A remote corpus"
+EMBEDDING = tuple(option for option in SOURCES if option.name == "embedding")
 
 CorpusName = Annotated[
     str, typer.Option("--corpus", metavar="DIR", help="An index folder, opensearch:URL/NAME or searxng:URL.")
@@ -49,9 +50,12 @@ def opened(corpus: str, limits: RemoteLimits | None = None) -> "Corpus":
 
 
 @contextmanager
-def finding(corpus: str, model: Path | None, limits: RemoteLimits | None = None) -> Iterator["terms.Finder"]:
+def finding(
+    options: CommandOptions, corpus: str, model: Path | None, limits: RemoteLimits | None = None
+) -> Iterator["terms.Finder"]:
     with opened(corpus, limits) as source:
-        yield terms.Finder(source, None if model is None else terms.Model.load(model))
+        own = None if model is None else terms.Model.load(model)
+        yield terms.Finder(source, own, embedding=options.settings.get("embedding"))
 
 
 def reads_sources(options: CommandOptions, *, has_other_input: bool) -> bool:

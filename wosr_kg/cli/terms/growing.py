@@ -24,7 +24,9 @@ def propose(
         Path | None, typer.Option("--output", "-o", metavar="FILE", help=".tsv or .csv, or standard output.")
     ] = None,
     model: ModelFile = None,
-    min_score: Annotated[float, typer.Option(metavar="S", help="Leave out weaker rows.")] = MIN_SCORE,
+    min_score: Annotated[
+        float, typer.Option(metavar="S", help="Leave out rows whose chance is lower.")
+    ] = MIN_SCORE,
     per_term: Annotated[int, typer.Option(metavar="N", help="The most rows for one term.")] = 3,
     rate: Rate = None,
     budget: Budget = None,
@@ -36,7 +38,7 @@ def propose(
     if output:
         check_output(output, [model, cache, *options.sources])
         review.check_output(output)
-    with finding(corpus, model, RemoteLimits(rate, budget, cache)) as finder:
+    with finding(options, corpus, model, RemoteLimits(rate, budget, cache)) as finder:
         done = terms.propose(options.open(), finder, words or (), min_score=min_score, per_term=per_term)
     tell(done.notices)
     if output is None:

@@ -10,6 +10,7 @@ from wosr_kg import terms
 from wosr_kg.cli.display import tell
 from wosr_kg.cli.options import SOURCES, CommandOptions, taking
 from wosr_kg.cli.terms.corpus_options import (
+    EMBEDDING,
     Budget,
     Cache,
     CorpusName,
@@ -22,7 +23,6 @@ from wosr_kg.cli.terms.corpus_options import (
 )
 from wosr_kg.errors import UsageError
 from wosr_kg.records import Notice
-from wosr_kg.terms import reports
 from wosr_kg.terms.relations import LEARNED, PAIR_COUNT, RANKINGS, RELATIONS, RemoteLimits
 
 Format = Annotated[Literal["table", "json", "tsv", "csv"], typer.Option("--format")]
@@ -49,7 +49,7 @@ def index(
     print(f"Indexed {done.passages:,} passages in {output}")
 
 
-@taking()
+@taking(EMBEDDING)
 def find(
     options: CommandOptions,
     words: Annotated[list[str], typer.Argument(metavar="WORD...", help="Quote a term of several words.")],
@@ -67,9 +67,11 @@ def find(
     cache: Cache = None,
 ) -> None:
     """Find the synonyms, hypernyms or hyponyms of words."""
+    from wosr_kg.cli.terms import reports
+
     if top != "all" and not top.isdecimal():
         raise UsageError(f"top must be 1 or more, or 'all', not {top!r}")
-    with finding(corpus, model, RemoteLimits(rate, budget, cache)) as finder:
+    with finding(options, corpus, model, RemoteLimits(rate, budget, cache)) as finder:
         results = finder.find(words, relation, rank=rank, top=None if top == "all" else int(top))
     barren = set(words) - {result.term for result in results}
     notices = Notice.about("no-candidates", "the corpus offers nothing for some words", barren)
@@ -91,18 +93,20 @@ def learn(
     cache: Cache = None,
 ) -> None:
     """Learn patterns and a ranker from a table of pairs, or from the ontology named with -s."""
+    from wosr_kg.cli.terms import reports
+
     if reads_sources(options, has_other_input=pairs is not None) == (pairs is not None):
         raise UsageError("learn either from --pairs FILE or from an ontology, with -s")
     check_output(output, [pairs, cache, *options.sources])
     examples = terms.ontology_pairs(options.open()) if pairs is None else terms.read_pairs(pairs)
     with opened(corpus, RemoteLimits(rate, budget, cache)) as source:
-        done = terms.learn(source, examples, pair_count=sample)
+        done = terms.learn(source, examples, pair_count=sample, embedding=options.settings.get("embedding"))
     done.model.save(output)
     tell(done.notices)
     print(f"{reports.best_patterns(done.model)}\nWrote {output}")
 
 
-@taking()
+@taking(EMBEDDING)
 def evaluate(
     options: CommandOptions,
     corpus: CorpusName,
@@ -123,13 +127,14 @@ def evaluate(
     cache: Cache = None,
 ) -> None:
     """Measure precision at k and the F curve of each ranking, beside a list that ignores the word."""
+    from wosr_kg.cli.terms import reports
     from wosr_kg.terms import precision
 
     if plot:
         precision.check_plot(plot)
         check_output(plot, [pairs, train, model])
     gold, training = terms.read_pairs(pairs), None if train is None else terms.read_pairs(train)
-    with finding(corpus, model, RemoteLimits(rate, budget, cache)) as finder:
+    with finding(options, corpus, model, RemoteLimits(rate, budget, cache)) as finder:
         measurements = terms.evaluate(finder, gold, ranks=rank or (), training=training)
     sys.stdout.write(reports.measurements_as(form, measurements))
     if plot:

@@ -1,40 +1,23 @@
-"""Take accepted rows into a file or a graph of their own. The user's triples are never changed."""
+"""Check the accepted rows of a review against the ontology, and add them to it."""
 
-import hashlib
-from dataclasses import dataclass, replace
-from importlib.metadata import version
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from graphlib import CycleError, TopologicalSorter
+from itertools import pairwise
 from os import PathLike
 from pathlib import Path
+from urllib.parse import quote
 
-from pyoxigraph import Triple
-
+from wosr_kg.api.extending import Addition, extend
 from wosr_kg.api.graph import Graph
 from wosr_kg.api.index import Index
-from wosr_kg.api.weighing import weigh_into_store
-from wosr_kg.concepts.weight_options import WeightOptions
-from wosr_kg.disk import refuse_overwriting
-from wosr_kg.errors import UsageError, WosrError
-from wosr_kg.files.rdf_writer import write_rdf
+from wosr_kg.api.reading import malformed
+from wosr_kg.api.taxonomy import Taxonomy, fold
+from wosr_kg.errors import ConceptError, UsageError
 from wosr_kg.iris import is_iri
-from wosr_kg.records import Notice, now
-from wosr_kg.sources.knowledge_base import KnowledgeBase
-from wosr_kg.sources.sources import Sources
-from wosr_kg.store import sparql
-from wosr_kg.store.dataset import Dataset
-from wosr_kg.store.turtle import triples_in
-from wosr_kg.terms.growth import additions
-from wosr_kg.terms.growth.review import read_accepted
-from wosr_kg.terms.relations import DEFAULT_NAMESPACE
-
-GRAPH_PREFIX = "urn:wosr:terms:"
-_ANNOTATIONS = (
-    "skos:altLabel",
-    "prov:value",
-    "prov:generatedAtTime",
-    "wosr:score",
-    "wosr:source",
-    "wosr:software",
-)
+from wosr_kg.records import Notice
+from wosr_kg.terms.growth.review import Accepted, read_accepted
+from wosr_kg.terms.relations import CONCEPT, DEFAULT_NAMESPACE
 
 
 @dataclass(frozen=True)
@@ -53,63 +36,79 @@ def apply(
     write: bool = False,
     namespace: str = DEFAULT_NAMESPACE,
 ) -> Applied:
-    """Write the table's accepted rows to an OWL file, or into a new graph of the store: all, or none.
+    """Add the accepted rows of a table to the ontology: all of them, or none.
 
-    New concepts are minted under `namespace`. Raises UsageError, SourceError, OutputError or StoreError.
+    Args:
+        graph: The ontology. Its own triples are never changed.
+        table: From `write_proposals`, with yes in the `accept` column of the rows to keep.
+        output: An OWL file for the additions.
+        write: Write them into a new graph of the store instead.
+        namespace: Where new concepts are minted.
+
+    Returns:
+        Where they went, and how many labels and concepts there were.
+
+    Raises:
+        UsageError: An argument cannot be right.
+        SourceError: A row is unclear, names no concept, gives a term two meanings, or makes a cycle.
+        OutputError: The file cannot be written.
+        StoreError: The store refused them.
     """
     if isinstance(graph, Index):
         raise UsageError("a saved index cannot grow; apply the table to its sources, and index them again")
-    sources, table = graph.sources, Path(table)
     if write == (output is not None):
         raise UsageError("the additions go either to a file (-o FILE) or into the store (--write)")
-    if write and sources.store is None:
-        raise UsageError("--write needs a store directory or an endpoint as a source; for files, use -o FILE")
     if not is_iri(namespace):
         raise UsageError(f"the namespace must be the start of an IRI, not {namespace!r}")
-    rows = read_accepted(table)
-
-    def check(dataset: Dataset) -> tuple[list[additions.Addition], str]:
-        knowledge = KnowledgeBase(dataset)
-        found = additions.resolve(rows, table, knowledge, namespace)
-        return found, "".join(additions.turtle(found, knowledge, namespace))
-
-    found, body = sources.read(check)
-    digest = hashlib.sha256(body.encode()).hexdigest()
-    name, notices = GRAPH_PREFIX + digest[:12], []
-    triples = _with_provenance(body, name, table)
-    if output is not None:
-        path = Path(output)
-        refuse_overwriting(path, [*sources.paths, table])
-        write_rdf(triples, path)
-    elif sources.store:
-        with sources.store.read() as reader:
-            is_there = reader.written.get(name) == digest
-        if is_there:
-            sources.store.tidy(name)
-        else:
-            sources.store.write(name, triples, digest)
-        notices = _reweigh(sources)
-    children = {addition.child for addition in found} - {None}
-    labels = {addition.row.term for addition in found if addition.child is None}
-    return Applied(name if output is None else str(output), len(labels), len(children), notices)
+    rows, taxonomy = read_accepted(table := Path(table)), Taxonomy.of(graph)
+    additions = _additions(rows, table, taxonomy, namespace)
+    edges = {(it.child, it.concept): row for row, it in zip(rows, additions, strict=True) if it.child}
+    _refuse_cycles(edges, table, taxonomy)
+    target, notices = extend(graph, additions, taxonomy.link, table, None if output is None else Path(output))
+    labels = {addition.term for addition in additions if addition.child is None}
+    return Applied(target, len(labels), len({child for child, _ in edges}), notices)
 
 
-def _with_provenance(body: str, name: str, table: Path) -> list[Triple]:
-    header = (
-        f'<{name}> a owl:Ontology; prov:generatedAtTime "{now()}"^^xsd:dateTime;'
-        f" wosr:source {sparql.string(table.name)};"
-        f" wosr:software {sparql.string('wosr-kg ' + version('wosr-kg'))} .\n"
-    )
-    declarations = "".join(f"{link} a owl:AnnotationProperty .\n" for link in _ANNOTATIONS)
-    return list(dict.fromkeys(triples_in([header, declarations, body])))
+def _additions(rows: Sequence[Accepted], table: Path, taxonomy: Taxonomy, namespace: str) -> list[Addition]:
+    def existing(row: Accepted, name: str) -> str:
+        try:
+            return taxonomy.resolve(name, exact=True)[0]
+        except ConceptError as error:
+            raise malformed(table, row.line, str(error)) from error
+
+    def known(row: Accepted) -> str | None:
+        return existing(row, row.term) if taxonomy.has(row.term) else None
+
+    # A term that names a concept already gives that concept one more parent.
+    children = {
+        fold(row.term): known(row) or namespace + quote(fold(row.term).replace(" ", "_"), safe="")
+        for row in rows
+        if row.action == CONCEPT
+    }
+    meanings, additions, iris = dict(children), [], set(taxonomy.iris)
+    for row in rows:
+        concept = children.get(fold(row.concept)) or existing(row, row.concept)
+        child = children[fold(row.term)] if row.action == CONCEPT else None
+        if not child and (meaning := meanings.setdefault(fold(row.term), known(row) or concept)) != concept:
+            raise malformed(
+                table, row.line, f"{row.term!r} would name both {meaning} and {concept}; accept one"
+            )
+        # A child is declared even if an earlier table made it, so that either graph can be dropped alone.
+        is_ours = child is not None and (child.startswith(namespace) or child not in iris)
+        additions.append(Addition(row.term, concept, child, is_ours, row.score, row.snippet, row.source))
+    return additions
 
 
-def _reweigh(sources: Sources) -> list[Notice]:
-    """Weights that the store keeps are made again, with the settings that they record."""
+def _refuse_cycles(edges: Mapping[tuple[str, str], Accepted], table: Path, taxonomy: Taxonomy) -> None:
+    iris, order = taxonomy.iris, TopologicalSorter[str]()
+    for child, parent in (*((iris[below], iris[above]) for below, above in taxonomy.edges), *edges):
+        order.add(child, parent)
     try:
-        if sources.ask(lambda knowledge: knowledge.in_store and knowledge.recorded):
-            chosen_by_the_record = replace(sources.settings, graph=(), via=(), **vars(WeightOptions()))
-            weigh_into_store(sources.with_settings(chosen_by_the_record))
-    except WosrError as error:
-        return [Notice("stale-weights", f"the rows were applied, but the stored weights are stale: {error}")]
-    return []
+        order.prepare()
+    except CycleError as error:
+        upwards = error.args[1][::-1]
+        line = max(edges[edge].line for edge in pairwise(upwards) if edge in edges)
+        names = dict(zip(iris, taxonomy.labels, strict=True))
+        names |= {child: row.term for (child, _), row in edges.items()}
+        chain = " under ".join(names[iri] for iri in upwards)
+        raise malformed(table, line, f"this would make a cycle: {chain}") from None

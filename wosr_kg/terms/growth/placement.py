@@ -153,7 +153,13 @@ def _lead(ranking: Ranking, row: int, direction: str) -> Lead:
     synonym, above, below = (
         scale * float(ranking.scores(it)[row]) for it in ("synonym", direction, opposite)
     )
-    return Lead(synonym, above, below, ranking.meets(row), evidence)
+    return Lead(
+        synonym,
+        above,
+        below,
+        bool((ranking.pool.cooccurrences.terms == ranking.pool.terms[row]).any()),
+        evidence,
+    )
 
 
 def _settled(lead: Lead) -> Lead:
@@ -166,5 +172,10 @@ def _new_rows(ranking: Ranking, relations: Iterable[str], known: frozenset[str])
     for relation in relations:
         scores = ranking.scores(relation)
         rows = (row for row in np.argsort(-scores, kind="stable").tolist() if scores[row] >= _WORTH_A_LOOK_UP)
-        new = (row for row in rows if ranking.pool.names[row] not in known and ranking.meets(row))
+        new = (
+            row
+            for row in rows
+            if ranking.pool.names[row] not in known
+            and bool((ranking.pool.cooccurrences.terms == ranking.pool.terms[row]).any())
+        )
         yield from islice(new, _NEW_TERMS_PER_RELATION)

@@ -6,11 +6,10 @@ from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
 
+from wosr_kg.api.formatting import Cell, delimited, inert
+from wosr_kg.api.reading import malformed, parse_number, read_rows
 from wosr_kg.disk import replacing
 from wosr_kg.errors import OutputError, SourceError, choose
-from wosr_kg.files.streams import malformed
-from wosr_kg.files.table_rows import parse_number, read_rows
-from wosr_kg.output.tables import Cell, delimited, inert
 from wosr_kg.terms.relations import ACTIONS, Proposal
 from wosr_kg.terms.text import words
 
@@ -49,7 +48,12 @@ def check_output(path: Path) -> str:
 
 
 def write_proposals(proposals: Iterable[Proposal], path: str | PathLike[str]) -> None:
-    """Write a .tsv or .csv file with an empty `accept` column. No cell can run as a formula."""
+    """Write proposals as a .tsv or .csv table with an empty `accept` column. No cell can run as a formula.
+
+    Raises:
+        UsageError: The name has another ending.
+        OutputError: The file cannot be written, or holds a review that would be lost.
+    """
     separator = check_output(Path(path))
     with replacing(Path(path)) as file:
         # Without the byte order mark, Excel takes a CSV file for the local code page.

@@ -2,6 +2,8 @@
 
 The loss adds a softmax over the list (ListNet: Cao et al. 2007) to the logistic loss, which keeps the
 scores comparable between words. The optimiser is AdamW (Loshchilov and Hutter 2019).
+
+scikit-learn's networks have no loss over lists, and importing it or LightGBM takes longer than a look-up.
 """
 
 from collections.abc import Sequence
@@ -18,7 +20,6 @@ _HIDDEN = (96, 48)
 _EPOCHS = 5
 _LEAST_STEPS = 600
 _LISTS_PER_STEP = 5
-_NEGATIVES_PER_LIST = 200
 _LEARNING_RATE = 3e-3
 _WEIGHT_DECAY = 0.5
 _LOGISTIC_SHARE = 0.12
@@ -48,6 +49,7 @@ class RankedList:
     features: Array
     labels: Array  # a column for each relation
     emphasis: Array  # on the order, for each relation; 0 where the word's answers are unknown
+    shares: Array  # of the steps in which each row takes part, unless it has a label
 
 
 def train(lists: Sequence[RankedList], seed: int) -> Network:
@@ -69,20 +71,26 @@ def train(lists: Sequence[RankedList], seed: int) -> Network:
                 layer[:-1] *= 1 - rate * _WEIGHT_DECAY
                 layer -= rate * mean / (np.sqrt(square) + 1e-6)
             advance(1)
-    return network
+    return Network(network.scaling, [rounded(layer, 1 / 256) for layer in network.layers])
+
+
+def rounded(weights: Array, step: float) -> Array:
+    """Weights with few distinct values compress well, and a model's file holds them exactly."""
+    return (np.round(weights / step) * step + 0.0).astype(np.float16).astype(np.float32)
 
 
 def gradients(network: Network, batch: Sequence[RankedList], chance: np.random.Generator) -> list[Array]:
     """Of the loss on a sample of each list's rows, by layer."""
-    samples = [_sample(ranked.labels, chance) for ranked in batch]
+    samples = [_sample(ranked, chance) for ranked in batch]
     *inputs, scores = network.activations(
-        np.vstack([ranked.features[rows] for ranked, (rows, _) in zip(batch, samples, strict=True)])
+        np.vstack([ranked.features[rows] for ranked, rows in zip(batch, samples, strict=True)])
     )
-    parts = np.split(scores, np.cumsum([len(rows) for rows, _ in samples])[:-1])
+    parts = np.split(scores, np.cumsum([len(rows) for rows in samples])[:-1])
     errors = []
-    for ranked, (rows, share), part in zip(batch, samples, parts, strict=True):
+    for ranked, rows, part in zip(batch, samples, parts, strict=True):
         labels = ranked.labels[rows]
-        part = part - np.log(share)  # the odds among the sample (King and Zeng 2001, prior correction)
+        # The odds among the sample (King and Zeng 2001, prior correction).
+        part = part - np.log(ranked.shares[rows, None])
         softmax = np.exp(part - part.max(axis=0))
         positives = labels.sum(axis=0)
         order = (softmax / softmax.sum(axis=0) * positives - labels) / np.sqrt(np.maximum(positives, 1))
@@ -98,10 +106,8 @@ def gradients(network: Network, batch: Sequence[RankedList], chance: np.random.G
     return found[::-1]
 
 
-def _sample(labels: Array, chance: np.random.Generator) -> tuple[Array, float]:
-    """The rows with a label, and a share of the rest."""
-    share = min(1.0, _NEGATIVES_PER_LIST / len(labels))
-    return np.flatnonzero(labels.any(axis=1) | (chance.random(len(labels)) < share)), share
+def _sample(ranked: RankedList, chance: np.random.Generator) -> Array:
+    return np.flatnonzero(ranked.labels.any(axis=1) | (chance.random(len(ranked.labels)) < ranked.shares))
 
 
 def _untrained(lists: Sequence[RankedList], chance: np.random.Generator) -> Network:

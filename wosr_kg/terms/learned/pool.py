@@ -1,9 +1,9 @@
 """The candidates for one word, and everything that the corpus says about each.
 
-No feature identifies the word or a candidate, so a model holds what relations look like, not answers.
+No feature here identifies the word or a candidate. Their order is part of the format of models.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -16,7 +16,7 @@ from wosr_kg.terms.statistics import profiles
 from wosr_kg.terms.statistics.corpus_statistics import LINKS, Statistics
 from wosr_kg.terms.statistics.stream import Array, is_head
 from wosr_kg.terms.statistics.vectors import SPACES
-from wosr_kg.terms.text import Passage, spaced, stem, words
+from wosr_kg.terms.text import spaced, stem, words
 
 # Two steps, and how many candidates they may add. A space's name stands for the nearest terms in it.
 _PATHS = (
@@ -64,25 +64,27 @@ _FEEDBACK_LINKS = ("gloss", "listed", "genus", "genus~")
 
 
 @dataclass
-class Pool:
+class Candidates:
     terms: Array  # sorted
     names: list[str]
+    is_phrase: Array
     features: Array
+
+
+@dataclass
+class Pool(Candidates):
     cooccurrences: cues.Cooccurrences
 
 
 def gather(
-    corpus: Statistics,
-    word: str,
-    favoured: Array | None = None,
-    passage: Callable[[int], Passage] | None = None,
+    corpus: Statistics, word: str, offered: Sequence[str] = (), favoured: frozenset[str] = frozenset()
 ) -> Pool | None:
-    """None if the corpus says nothing of the word. Sorted `favoured` terms have room of their own."""
+    """None if the corpus says nothing of the word. `offered` terms join, and `favoured` have more room."""
     parts, lasts, width = corpus.locate(word)
-    if passage and any(len(part) == 1 or part[0].isdigit() for part in words(word)):
+    if any(len(part) == 1 or part[0].isdigit() for part in words(word)):
         # The stream has only the shape of numbers and letters, but "vitamin C" is not "vitamin D".
         numbers = corpus.passages_at(lasts).tolist()
-        lasts = lasts[np.array([spaced(word) in spaced(passage(it).text) for it in numbers], bool)]
+        lasts = lasts[np.array([spaced(word) in spaced(corpus.passage(it).text) for it in numbers], bool)]
     if not len(lasts):
         return None
     # A long name has no statistics of its own, so its last word stands in.
@@ -95,9 +97,10 @@ def gather(
     signals.append((Signal.summing(corpus.ending_in(word, 30)), 30))
 
     offers = [np.array(parts[-1:]), *(_nouns(corpus, signal, most) for signal, most in signals)]
-    if favoured is not None and len(favoured):
-        offers += [signal.among(favoured).best(_FAVOURED_PER_SIGNAL).terms for signal, _ in signals]
-    chosen = np.unique(np.concatenate(offers))
+    if favoured:
+        wanted = corpus.terms_named(favoured)
+        offers += [signal.among(wanted).best(_FAVOURED_PER_SIGNAL).terms for signal, _ in signals]
+    chosen = np.setdiff1d(np.concatenate([*offers, corpus.terms_of(offered)]), [-1])
     word_stem = stem(word)
     named = {found: name for found in chosen.tolist() if stem(name := corpus.name(found)) != word_stem}
     if not named:
@@ -121,7 +124,9 @@ def gather(
         *(np.full(len(terms), value) for value in about_word),
     ]
     in_pool = cooccurrences.where(places_in(terms, cooccurrences.terms)[1])
-    return Pool(terms, names, np.array(columns, np.float32).T, in_pool)
+    return Pool(
+        terms, names, terms >= corpus.occurrences.word_count, np.array(columns, np.float32).T, in_pool
+    )
 
 
 def feedback(corpus: Statistics, terms: Array, log_odds: Array) -> Array:
@@ -184,11 +189,11 @@ def _company(corpus: Statistics, terms: Array, term: int, cosines: list[Array]) 
 
 def _sorts(corpus: Statistics, terms: Array) -> Array:
     """A row for each anchor: its cosine to each term. An anchor that the corpus lacks gives zeros."""
-    anchors = np.array([-1 if term is None else term for term in map(corpus.term, _ANCHORS)])
+    anchors = corpus.terms_of(_ANCHORS)
     syntax, _, definition = (
         vectors_of(corpus, it, anchors) @ vectors_of(corpus, it, terms).T for it in corpus.vectors
     )
-    sorts: Array = (syntax + definition) * (anchors >= 0)[:, None]
+    sorts: Array = syntax + definition
     return sorts
 
 

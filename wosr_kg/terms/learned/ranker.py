@@ -1,8 +1,6 @@
 """Score a pool in three steps: its cues, a first network, and networks that see the first ranking."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 from scipy import sparse
@@ -11,13 +9,13 @@ from scipy.special import expit
 from wosr_kg.terms.learned import cues
 from wosr_kg.terms.learned.forest import Forest
 from wosr_kg.terms.learned.network import Network
-from wosr_kg.terms.learned.pool import Pool, feedback
+from wosr_kg.terms.learned.pool import Pool, feedback, gather
+from wosr_kg.terms.learned.prototypes import WordView, WordWeights
 from wosr_kg.terms.learned.signals import places_in
+from wosr_kg.terms.learned.word_vectors import Embed, sources_of_vectors
 from wosr_kg.terms.relations import Evidence
 from wosr_kg.terms.statistics.corpus_statistics import Statistics
 from wosr_kg.terms.statistics.stream import Array
-from wosr_kg.terms.text import Passage
-from wosr_kg.terms.threads import one_thread
 
 INDIRECT = "X and Y are linked through other terms or similar contexts"
 _PATTERNS_SHOWN = 3
@@ -67,56 +65,60 @@ class Ranker:
     relations: tuple[str, ...]
     cue_weights: CueWeights
     first: Network
-    finals: list[Network]
-    forests: dict[str, Forest]  # by relation; where there is one, it has half the say
+    finals: list[list[Network]]  # without an embedding model, and then with one if it was trained so
     phrase_penalty: float  # on the log-odds of two-word terms, when the training pairs had none
+    word_weights: WordWeights | None  # models of format 1 lack these,
+    forests: dict[str, Forest]  # and have these instead, by relation, with half the say
 
-    def probabilities(self, corpus: Statistics, pool: Pool) -> Array:
-        """A row for each candidate and a column for each relation."""
-        penalty = self.phrase_penalty * (pool.terms >= corpus.occurrences.word_count)[:, None]
+    @property
+    def reads_embeddings(self) -> bool:
+        return len(self.finals) > 1
+
+    def rank(
+        self, corpus: Statistics, word: str, embed: Embed | None, favoured: frozenset[str]
+    ) -> "Ranking | None":
+        """None if the corpus says nothing of the word."""
+        sources = sources_of_vectors(corpus, embed if self.reads_embeddings else None)
+        views = [WordView(self.word_weights, it, word) for it in sources] if self.word_weights else []
+        pool = gather(corpus, word, [name for view in views for name in view.offers()], favoured)
+        if pool is None:
+            return None
+        penalty = self.phrase_penalty * pool.is_phrase[:, None]
         features = np.hstack([pool.features, self.cue_weights.features(CueCounts.of(corpus, pool))])
-        informed = np.hstack(
-            [features, feedback(corpus, pool.terms, self.first.log_odds(features) - penalty)]
-        )
-        log_odds = np.mean([network.log_odds(informed) for network in self.finals], axis=0)
+        first = self.first.log_odds(features) - penalty
+        of_words = (view.features(pool, first) for view in views)
+        informed = np.hstack([features, feedback(corpus, pool.terms, first), *of_words])
+        log_odds = np.mean([network.log_odds(informed) for network in self.finals[len(sources) - 1]], axis=0)
         for relation, forest in self.forests.items():
             column = self.relations.index(relation)
             log_odds[:, column] = (log_odds[:, column] + forest.log_odds(features)) / 2
-        scores: Array = expit(log_odds - penalty)
-        return scores
+        return Ranking(self, corpus, pool, first, log_odds - penalty)
 
 
 @dataclass
 class Ranking:
-    """One word's scored pool, which can show its evidence."""
+    """One word's scored pool, which can show its evidence. Log-odds have a column for each relation."""
 
     ranker: Ranker
     corpus: Statistics
-    passage: Callable[[int], Passage]
     pool: Pool
-
-    @cached_property
-    def _probabilities(self) -> Array:
-        with one_thread():
-            return self.ranker.probabilities(self.corpus, self.pool)
+    first_log_odds: Array  # from the text alone
+    log_odds: Array
 
     def scores(self, relation: str) -> Array:
-        return self._probabilities[:, self.ranker.relations.index(relation)]
-
-    def meets(self, row: int) -> bool:
-        """Whether the candidate shares a passage with the word."""
-        return bool((self.pool.cooccurrences.terms == self.pool.terms[row]).any())
+        scores: Array = expit(self.log_odds[:, self.ranker.relations.index(relation)])
+        return scores
 
     def evidence(self, row: int, relation: str) -> Evidence:
         """The passage whose cues speak most for the relation; failing that, one that shows the candidate."""
         cooccurrences = self.pool.cooccurrences.where(self.pool.cooccurrences.terms == self.pool.terms[row])
         if not len(cooccurrences.terms):
             position, _ = self.corpus.occurrences.sample(self.pool.terms[row : row + 1], 1)
-            return Evidence((INDIRECT,), *self.passage(int(self.corpus.passages_at(position)[0])))
+            return Evidence((INDIRECT,), *self.corpus.passage(int(self.corpus.passages_at(position)[0])))
         found, owners = cues.find_cues(self.corpus, cooccurrences)
         weights = self.ranker.cue_weights.of(found)[:, self.ranker.relations.index(relation)]
         best = int(np.argmax(np.bincount(owners, weights, len(cooccurrences.terms))))
         order = np.argsort(-weights, kind="stable")
         patterns = dict.fromkeys(map(cues.describe, found[order][owners[order] == best].tolist()))
         shown = sorted(list(patterns)[:_PATTERNS_SHOWN], key=lambda text: "…" in text)  # plain ones first
-        return Evidence(tuple(shown) or ("X … Y",), *self.passage(int(cooccurrences.passages[best])))
+        return Evidence(tuple(shown) or ("X … Y",), *self.corpus.passage(int(cooccurrences.passages[best])))

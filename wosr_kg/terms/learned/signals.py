@@ -72,6 +72,7 @@ def linked_sums(corpus: Statistics, terms: Array, link: str, values: Array) -> A
 
 
 def vectors_of(corpus: Statistics, space: Array, terms: Array) -> Array:
+    """Zeros for a term that has none, and for -1."""
     rows = corpus.vector_rows[terms]
-    vectors: Array = space[rows] * (rows >= 0)[:, None]
+    vectors: Array = space[rows] * ((rows >= 0) & (terms >= 0))[:, None]
     return vectors

@@ -1,19 +1,17 @@
 """Training examples are whole pools, so the ranker learns from the negatives that it will meet."""
 
 import random
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import nullcontext
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from wosr_kg import progress
-from wosr_kg.terms.learned.pool import gather
+from wosr_kg.terms.learned.pool import Candidates, gather
+from wosr_kg.terms.learned.prototypes import WordView
 from wosr_kg.terms.learned.ranker import CueCounts
 from wosr_kg.terms.relations import RELATIONS, Pairs
 from wosr_kg.terms.statistics.corpus_statistics import Statistics
 from wosr_kg.terms.statistics.stream import Array
-from wosr_kg.terms.text import Passage
 
 # So that one model suits any size of corpus, it also meets slices of this one.
 # Each entry: what the size is divided by, the number of slices, and the share of the words for each.
@@ -24,66 +22,43 @@ _HANDFUL_SHARE = 0.35
 
 
 @dataclass
-class Example:
-    """One word's pool in one corpus."""
+class Example(Candidates):
+    """One word's pool in one corpus. Each step of training adds to its features."""
 
-    word: int
+    word: str
     corpus: Statistics
-    terms: Array
-    features: Array
-    seen: CueCounts
-    labels: Array
-    is_phrase: Array
+    views: Sequence[WordView]
+    cue_counts: CueCounts
+    labels: Array  # a column for each relation
 
-    def extend(self, features: Array) -> None:
-        self.features = np.hstack([self.features, features.astype(self.features.dtype)])
+    @classmethod
+    def of(cls, corpus: Statistics, word: str, views: Sequence[WordView], pairs: Pairs) -> "Example | None":
+        pool = gather(corpus, word, [name for view in views for name in view.offers()])
+        if pool is None:
+            return None
+        answers = [pairs.get(relation, {}).get(word, ()) for relation in RELATIONS]
+        labels = np.array([[name in related for related in answers] for name in pool.names])
+        features = pool.features.astype(np.float16, order="C")
+        counts = CueCounts.of(corpus, pool)
+        return cls(pool.terms, pool.names, pool.is_phrase, features, word, corpus, views, counts, labels)
 
-
-def in_whole_corpus(corpus: Statistics, words: Sequence[str], pairs: Pairs) -> list[Example]:
-    with progress.step("Gathering candidates", len(words)) as advance:
-        return list(_examples(corpus, words, range(len(words)), pairs, advance))
-
-
-def in_smaller_corpora(
-    corpus: Statistics, passage: Callable[[int], Passage], words: Sequence[str], pairs: Pairs
-) -> list[Example]:
-    # Hundreds of small corpora are built here, and their own steps would only flicker.
-    unseen = progress.shown_by(lambda description, total: nullcontext(lambda done: None))
-    with progress.step("Gathering candidates in smaller corpora") as advance, unseen:
-        samples = _smaller_corpora(corpus, passage, words, random.Random(0))
-        return [it for sample, chosen in samples for it in _examples(sample, words, chosen, pairs, advance)]
+    def extend(self, *features: Array) -> None:
+        self.features = np.hstack([self.features, *features], dtype=np.float16)
 
 
-def _examples(
-    corpus: Statistics, words: Sequence[str], chosen: Sequence[int], pairs: Pairs, advance: progress.Advance
-) -> Iterator[Example]:
-    for index in chosen:
-        if pool := gather(corpus, words[index]):
-            answers = [pairs.get(relation, {}).get(words[index], ()) for relation in RELATIONS]
-            labels = np.array([[name in related for related in answers] for name in pool.names])
-            features, is_phrase = (
-                pool.features.astype(np.float16, order="C"),
-                pool.terms >= corpus.occurrences.word_count,
-            )
-            yield Example(index, corpus, pool.terms, features, CueCounts.of(corpus, pool), labels, is_phrase)
-        advance(1)
-
-
-def _smaller_corpora(
-    corpus: Statistics, passage: Callable[[int], Passage], words: Sequence[str], chance: random.Random
-) -> Iterator[tuple[Statistics, list[int]]]:
+def smaller_corpora(corpus: Statistics, words: Sequence[str]) -> Iterator[tuple[Statistics, list[str]]]:
     """Each with the words to look up in it."""
-    total, indexes = len(corpus.starts) - 1, range(len(words))
+    total, chance = len(corpus.starts) - 1, random.Random(0)
     for divisor, slices, share in _SLICES:
         size = total // divisor
         for number in range(slices if size >= _SMALLEST_SLICE else 0):
             start = int((total - size) * number / (slices - 0.5))
-            texts = [passage(place).text for place in range(start, start + size)]
-            yield Statistics.of(texts), chance.sample(indexes, int(share * len(words)))
-    for index in chance.sample(indexes, int(_HANDFUL_SHARE * len(words))):
-        about = corpus.passages_at(corpus.locate(words[index])[1]).tolist()
+            passages = list(map(corpus.passage, range(start, start + size)))
+            yield Statistics.of(passages), chance.sample(words, int(share * len(words)))
+    for word in chance.sample(words, int(_HANDFUL_SHARE * len(words))):
+        about = corpus.passages_at(corpus.locate(word)[1]).tolist()
         size = chance.choice(_HANDFULS)
-        # Definitions come first among the mentions, and a handful that someone collected is rich in them.
+        # Definitions come first among the occurrences, and a handful that someone collected is rich in them.
         chosen = set(chance.sample(about[: 10 * size], min(size, len(about))))
         chosen.update(chance.choices(range(total), k=chance.choice((0, size, 200))))
-        yield Statistics.of([passage(place).text for place in sorted(chosen)]), [index]
+        yield Statistics.of(list(map(corpus.passage, sorted(chosen)))), [word]

@@ -5,18 +5,17 @@ import json
 import math
 import sqlite3
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any, TypeVar
 
+from wosr_kg.api.clients import http_client, shown
 from wosr_kg.errors import LimitError, OutputError, StoreError, UsageError
 from wosr_kg.records import Notice
-from wosr_kg.store.addresses import endpoint_url, shown
-from wosr_kg.store.remote.credentials import Credentials
-from wosr_kg.store.remote.http import HttpClient
 from wosr_kg.terms.relations import RemoteLimits
 
 T = TypeVar("T")
+Announce = Callable[[Notice], None]
 
 _TIMEOUT_SECONDS = 60
 _MOST_BYTES = 64 << 20
@@ -67,12 +66,16 @@ class MeteredServer:
     """Asks one server for JSON. `defaults` holds the rate and the budget that suit its kind."""
 
     def __init__(
-        self, url: str, limits: RemoteLimits, defaults: tuple[float, int], announce: Callable[[Notice], None]
+        self,
+        url: str,
+        limits: RemoteLimits,
+        defaults: tuple[float, int],
+        announce: Announce,
+        headers: Mapping[str, str],
     ) -> None:
+        self._headers = headers
         self.name = shown(url)
-        self._url = endpoint_url(url).partition("?")[0].rstrip("/")
-        # The caller may have typed an endpoint too, so credentials come here only by WOSR_AUTH_ORIGIN.
-        self._client = HttpClient(self._url, Credentials.from_environment([]))
+        self._client = http_client(url)
         self._rate = defaults[0] if limits.rate is None else limits.rate
         self._budget = defaults[1] if limits.budget is None else limits.budget
         if not self._rate > 0 or self._budget < 0:
@@ -96,28 +99,36 @@ class MeteredServer:
 
     def ask(self, path: str, read: Callable[[Any], T], body: object = None) -> T:
         """What `read` makes of the answer, from the cache if it is there. That must suit JSON."""
-        key = hashlib.sha256(json.dumps([self._url, path, body]).encode()).hexdigest()
+        key = hashlib.sha256(json.dumps([self._client.url, path, body]).encode()).hexdigest()
         kept: T | None = self._cache.get(key)
         if kept is not None:
             return kept
+        self.spend()
+        answer = self.send(path, read, None if body is None else json.dumps(body).encode())
+        self._cache.put(key, answer)
+        return answer
+
+    def spend(self) -> None:
+        """Take one request from the budget."""
         if self._sent >= self._budget:
             cure = "run it again with the same --cache to go on" if self._is_resumable else "raise --budget"
             raise LimitError(f"the budget of {self._budget:,} requests to {self.name} is spent; {cure}")
         self._sent += 1
-        answer = self.send(path, read, None if body is None else json.dumps(body).encode())
-        self._cache.put(key, answer)
-        return answer
 
     def send(
         self, path: str, read: Callable[[Any], T], body: bytes | None = None, method: str | None = None
     ) -> T:
         """One request, retried if the server is busy, outside the cache and the budget."""
         time.sleep(max(0, self._last_sent + 1 / self._rate - time.monotonic()))
-        headers = {"Accept": "application/json", "Content-Type": "application/json"}
         self._last_sent = time.monotonic()
         method = method or ("GET" if body is None else "POST")
         response = self._client.send(
-            method, self._url + path, headers, body, seconds=_TIMEOUT_SECONDS, most_bytes=_MOST_BYTES
+            method,
+            self._client.url + path,
+            self._headers,
+            body,
+            seconds=_TIMEOUT_SECONDS,
+            most_bytes=_MOST_BYTES,
         )
         try:
             with response.body:

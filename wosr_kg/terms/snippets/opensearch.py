@@ -6,22 +6,21 @@ The name that the user gives is an alias. A new index takes it over in one step,
 import json
 import os
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from itertools import islice
 from typing import Any
 
+from wosr_kg.api.clients import RefusedError, shown
 from wosr_kg.errors import OutputError, SourceError, StoreError, UsageError, WosrError
-from wosr_kg.records import Notice
-from wosr_kg.store.remote.client import RefusedError
-from wosr_kg.store.remote.credentials import shown
 from wosr_kg.terms.relations import RemoteLimits
-from wosr_kg.terms.snippets.metered_server import MeteredServer
+from wosr_kg.terms.snippets.metered_server import Announce, MeteredServer
 from wosr_kg.terms.snippets.snippet_source import Phrase, holding, placed_words
-from wosr_kg.terms.text import Passage
+from wosr_kg.terms.text import Passage, searchable
 
 _RATE_AND_BUDGET = (200.0, 200_000)
 _MARK = {"format": "wosr-terms-corpus", "version": 1}
+_HEADERS = {"Accept": "application/json", "Content-Type": "application/json"}
 _BATCH = 2_000
 _DEFINITION = {
     "settings": {
@@ -34,6 +33,7 @@ _DEFINITION = {
         "_meta": _MARK,
         "properties": {
             "text": {"type": "text", "analyzer": "words"},
+            "written": {"type": "text", "index": False},  # the passage, where `text` is not
             "source": {"type": "keyword", "index": False, "doc_values": False},
             "number": {"type": "long"},
         },
@@ -42,14 +42,14 @@ _DEFINITION = {
 
 
 class OpenSearchSource:
-    def __init__(self, url: str, limits: RemoteLimits, announce: Callable[[Notice], None]) -> None:
+    def __init__(self, url: str, limits: RemoteLimits, announce: Announce) -> None:
         server, _, self._alias = url.rstrip("/").rpartition("/")
         if server.count("/") < 2 or not re.fullmatch(r"[a-z0-9][a-z0-9._-]*", self._alias):
             raise UsageError(
                 f"{shown(url)} does not end in the name of an index in lower case, "
                 "as in opensearch:http://localhost:9200/articles"
             )
-        self.server = MeteredServer(server, limits, _RATE_AND_BUDGET, announce)
+        self.server = MeteredServer(server, limits, _RATE_AND_BUDGET, announce, _HEADERS)
         self.name = f"OpenSearch at {self.server.name}/{self._alias}"
         self._index: str | None = None
 
@@ -94,7 +94,7 @@ class OpenSearchSource:
         numbered, count = enumerate(passages), 0
         while batch := list(islice(numbered, _BATCH)):
             # Ids of our own make a repeated request harmless.
-            rows = (({"index": {"_id": str(n)}}, {"number": n, **passage._asdict()}) for n, passage in batch)
+            rows = (({"index": {"_id": str(n)}}, _document(n, passage)) for n, passage in batch)
             body = "".join(f"{json.dumps(action)}\n{json.dumps(document)}\n" for action, document in rows)
             self.server.send(f"/{index}/_bulk", self._check_bulk, body.encode())
             count += len(batch)
@@ -133,14 +133,19 @@ class OpenSearchSource:
         self.server.send(path, dict, None if body is None else json.dumps(body).encode(), method)
 
     def _snippets(self, answer: Any) -> list[tuple[str, str]]:
-        return [
-            (hit["_source"]["text"], hit["_source"]["source"]) for hit in self._whole(answer)["hits"]["hits"]
-        ]
+        documents = (hit["_source"] for hit in self._whole(answer)["hits"]["hits"])
+        return [(it.get("written", it["text"]), it["source"]) for it in documents]
 
     def _whole(self, answer: Any) -> Any:
         if answer.get("timed_out") or answer["_shards"]["failed"]:
             raise StoreError(f"{self.name} gave only a partial answer; check the health of the cluster")
         return answer
+
+
+def _document(number: int, passage: Passage) -> dict[str, object]:
+    text = searchable(passage.text)
+    written = {} if text == passage.text else {"written": passage.text}
+    return {"number": number, "text": text, "source": passage.source, **written}
 
 
 def _query(phrase: Phrase) -> dict[str, Any]:

@@ -1,28 +1,35 @@
 """The web, through the search API of a SearXNG instance. It reports no hit counts."""
 
-from collections.abc import Callable
 from typing import Any
 from urllib.parse import urlencode
 
 from wosr_kg.errors import StoreError
 from wosr_kg.records import Notice
-from wosr_kg.store.remote.client import RefusedError
 from wosr_kg.terms.relations import RemoteLimits
-from wosr_kg.terms.snippets.metered_server import MeteredServer
+from wosr_kg.terms.snippets.metered_server import Announce, MeteredServer
 from wosr_kg.terms.snippets.snippet_source import Phrase, holding
 from wosr_kg.terms.text import Passage
 
 _RATE_AND_BUDGET = (1.0, 1_000)  # the instance passes each query on to engines that ban the hasty
 _RESULTS_PER_PAGE = 20  # about what the engines give together
 _MOST_PAGES = 5
+_COMMON_PHRASE = ("water",)  # every working engine has results for it
+# The limiter refuses a client that does not accept HTML, or names no language. `format` chooses the JSON.
+_HEADERS = {"Accept": "application/json, text/html;q=0.1", "Accept-Language": "en"}
+_CURES = {
+    "HTTP 403": "it does so until `json` is listed under `search: formats:` in its settings.yml",
+    "HTTP 429": "its limiter allows four JSON searches an hour, unless limiter.toml has you in `pass_ip`",
+}
 
 
 class SearxngSource:
-    def __init__(self, url: str, limits: RemoteLimits, announce: Callable[[Notice], None]) -> None:
-        self.server = MeteredServer(
-            url.rstrip("/").removesuffix("/search"), limits, _RATE_AND_BUDGET, announce
-        )
+    def __init__(self, url: str, limits: RemoteLimits, announce: Announce) -> None:
+        url = url.rstrip("/").removesuffix("/search")
+        self.server = MeteredServer(url, limits, _RATE_AND_BUDGET, announce, _HEADERS)
         self.name = f"SearXNG at {self.server.name}"
+        self._announce = announce
+        self._working: set[str] = set()  # the engines that have given results
+        self._failed: set[str] = set()
 
     def search(self, phrase: Phrase, limit: int) -> list[Passage]:
         found: dict[Passage, None] = {}
@@ -35,25 +42,40 @@ class SearxngSource:
         return list(found)[:limit]
 
     def expect(self, searches: int, limit: int) -> None:
-        self.server.expect(searches * _pages(limit))
+        self.server.expect(searches * _pages(limit) + 1)
 
     def _page(self, phrase: Phrase, page: int) -> list[Passage]:
-        query = urlencode({"q": f'"{" ".join(phrase)}"', "format": "json", "pageno": page})
         try:
-            return [Passage(*row) for row in self.server.ask(f"/search?{query}", self._snippets)]
-        except RefusedError as error:
-            if "HTTP 403" not in str(error):
-                raise
-            raise StoreError(
-                f"{self.name} answered HTTP 403, as it does until `json` is listed under "
-                "`search: formats:` in its settings.yml"
-            ) from error
+            return [Passage(*row) for row in self.server.ask(_path(phrase, page), self._snippets)]
+        except StoreError as error:
+            for status, cure in _CURES.items():
+                if f"answered {status}" in str(error):
+                    raise StoreError(f"{self.name} answered {status}; {cure}") from error
+            raise
 
     def _snippets(self, answer: Any) -> list[tuple[str, str]]:
-        if not answer["results"] and answer.get("unresponsive_engines"):
-            # This is no proof that nothing matches, so it must not reach the cache.
-            raise StoreError(f"{self.name} has no results, and some engines did not respond; try again later")
+        """Most answers list some engine as failed. No results means no match if another engine works."""
+        failed = {str(engine): str(reason) for engine, reason in answer.get("unresponsive_engines", ())}
+        reasons = [f"{engine} ({reason})" for engine, reason in failed.items()]
+        self._note_working(answer)
+        if failed and not answer["results"] and self._working <= failed.keys():
+            self.server.spend()
+            self.server.send(_path(_COMMON_PHRASE, 1), self._note_working)
+            if self._working <= failed.keys():
+                raise StoreError(f"no engine of {self.name} responds: {', '.join(reasons)}; try again later")
+        if failed.keys() - self._failed:
+            self._failed.update(failed)
+            self._announce(
+                *Notice.about("failed-engines", f"{self.name} goes on without some engines", reasons)
+            )
         return [(" ".join((row.get("content") or "").split()), str(row["url"])) for row in answer["results"]]
+
+    def _note_working(self, answer: Any) -> None:
+        self._working.update(engine for row in answer["results"] for engine in row.get("engines", ()))
+
+
+def _path(phrase: Phrase, page: int) -> str:
+    return "/search?" + urlencode({"q": f'"{" ".join(phrase)}"', "format": "json", "pageno": page})
 
 
 def _pages(limit: int) -> int:

@@ -10,7 +10,7 @@ import numpy as np
 
 from wosr_kg.errors import needs_extra
 from wosr_kg.terms.snippets.snippet_source import ANY, Phrase, holding, placed_words
-from wosr_kg.terms.text import Passage
+from wosr_kg.terms.text import Passage, searchable
 
 with needs_extra("terms"):
     import tantivy
@@ -36,7 +36,7 @@ class TantivyWriter:
     def add(self, passages: Sequence[Passage]) -> None:
         for text, source in passages:
             document = tantivy.Document()
-            document.add_text("text", text)
+            document.add_text("text", searchable(text))
             document.add_integer("number", len(self._ends) - 1)
             try:
                 self._writer.add_document(document)

@@ -1,7 +1,7 @@
 """All the statistics of one corpus: built once, kept as plain arrays, and mapped into memory to be read."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from functools import cached_property
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import cached_property, lru_cache
 
 import numpy as np
 from scipy import sparse
@@ -10,11 +10,12 @@ from wosr_kg import progress
 from wosr_kg.terms.statistics import links, profiles, tags, vectors
 from wosr_kg.terms.statistics.occurrences import Occurrences, find_occurrences, find_phrases, phrases_at
 from wosr_kg.terms.statistics.stream import TOKEN, Array, Stream, StreamBuilder
-from wosr_kg.terms.text import plurals, singulars
+from wosr_kg.terms.text import Passage, plurals, singulars
 
 # "~" reverses a link: "genus~" leads from a term to those that are defined as kinds of it.
 LINKS = (*links.SYMMETRIC, *links.DIRECTED, *(f"{name}~" for name in links.DIRECTED))
 _MOST_VECTORS = 70_000
+_MOST_DEFINING = 400  # occurrences to look through; those in definitions come first
 
 
 def build_tables(stream: Stream) -> Iterator[tuple[str, Array]]:
@@ -64,9 +65,11 @@ def _terms_worth_a_vector(usage: Array, word_count: int) -> Array:
 
 
 class Statistics:
-    """Reads what `build_tables` made."""
+    """Reads what `build_tables` made. `passage` gives a passage by its number."""
 
-    def __init__(self, arrays: Mapping[str, Array]) -> None:
+    def __init__(self, arrays: Mapping[str, Array], passage: Callable[[int], Passage]) -> None:
+        self.passage = passage
+        self.term = lru_cache(1 << 13)(self._term)
         self.terms, self.tags, self.starts = arrays["terms"], arrays["tags"], arrays["starts"]
         self.defined, self.bodies, self.profiles = arrays["defined"], arrays["bodies"], arrays["profiles"]
         self.size = len(self.profiles)
@@ -85,11 +88,11 @@ class Statistics:
         self._named: tuple[frozenset[str], Array] = frozenset(), np.zeros(0, int)
 
     @classmethod
-    def of(cls, texts: Sequence[str]) -> "Statistics":
+    def of(cls, passages: Sequence[Passage]) -> "Statistics":
         """The statistics of a few passages, in memory."""
         builder = StreamBuilder()
-        builder.add(texts)
-        return cls(dict(build_tables(builder.finish())))
+        builder.add([passage.text for passage in passages])
+        return cls(dict(build_tables(builder.finish())), passages.__getitem__)
 
     @cached_property
     def vector_rows(self) -> Array:
@@ -105,12 +108,23 @@ class Statistics:
     def name(self, term: int) -> str:
         return str(self._vocabulary[self._breaks[term] + 1 : self._breaks[term + 1]].decode())
 
-    def term(self, name: str) -> int | None:
+    def _term(self, name: str) -> int | None:
         """The term that is written `name`, in the singular or the plural."""
         for form in (name, *singulars(name), *plurals(name)):
             if (place := self._vocabulary.find(f"\n{form}\n".encode(errors="replace"))) >= 0:
                 return int(np.searchsorted(self._breaks, place))
         return None
+
+    def terms_of(self, names: Sequence[str]) -> Array:
+        """Each name's term, or -1."""
+        return np.array([-1 if term is None else term for term in map(self.term, names)], int)
+
+    def definitions(self, name: str) -> list[str]:
+        """The passages that define the term."""
+        if (term := self.term(name)) is None:
+            return []
+        passages = np.unique(self.passages_at(self.occurrences.sample(np.array([term]), _MOST_DEFINING)[0]))
+        return [self.passage(number).text for number in passages[self.defined[passages] == term].tolist()]
 
     def terms_named(self, names: frozenset[str]) -> Array:
         """The terms that are written exactly so, sorted. The last answer is kept, as callers repeat it."""

@@ -2,16 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import asdict
-from typing import TYPE_CHECKING
 
-from wosr_kg.output.formats import SEPARATORS, as_json
-from wosr_kg.output.tables import Cell, aligned, delimited, printable
+from wosr_kg.api.formatting import SEPARATORS, Cell, aligned, as_json, delimited, printable
 from wosr_kg.records import Notice
+from wosr_kg.terms.model import Model
+from wosr_kg.terms.precision import Measurement
 from wosr_kg.terms.relations import Evidence, RelatedTerm
-
-if TYPE_CHECKING:
-    from wosr_kg.terms.model import Model
-    from wosr_kg.terms.precision import Measurement
 
 _PATTERNS_SHOWN = 10
 
@@ -39,7 +35,7 @@ def related_as(form: str, results: Sequence[RelatedTerm], notices: Sequence[Noti
     return "\n".join([top, *blocks]) + "\n"
 
 
-def best_patterns(model: "Model") -> str:
+def best_patterns(model: Model) -> str:
     """Each relation's patterns of highest weight."""
     rows: list[list[Cell]] = [["relation", "pattern (Y is that of X)", "F", "χ²"]]
     for relation, patterns in model.patterns.items():
@@ -48,7 +44,7 @@ def best_patterns(model: "Model") -> str:
     return "\n".join(aligned(rows))
 
 
-def measurements_as(form: str, measurements: Sequence["Measurement"]) -> str:
+def measurements_as(form: str, measurements: Sequence[Measurement]) -> str:
     """`form` is table, json, tsv or csv. The table gives only the peak of each F curve."""
     if form == "json":
         return as_json({"results": list(map(asdict, measurements))})

@@ -1,7 +1,8 @@
-"""The texts in a store, or in RDF and OBO files, as a corpus."""
+"""The texts in a store, or in RDF and OBO files."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 from wosr_kg import progress
 from wosr_kg.api.graph import Graph
@@ -14,16 +15,22 @@ from wosr_kg.store.dataset import Dataset
 from wosr_kg.store.embedded import MemoryStore
 from wosr_kg.store.protocol import Row
 from wosr_kg.store.sparql import query
-from wosr_kg.terms.growth.concept_words import as_words
-from wosr_kg.terms.text import Passage, passages
 from wosr_kg.vocabulary import OBO, PROV, RDFS, SKOS, WOSR
 
-# Their texts seldom repeat the name of what they define, so it is put in front, as in a dictionary.
 _DEFINING = (SKOS + "definition", OBO + "IAO_0000115", RDFS + "comment")
 
 
-def literal_passages(graph: Graph | Index) -> Iterator[Passage]:
-    """Texts in the languages that the settings name, or else in English or in none."""
+class Literal(NamedTuple):
+    text: str
+    subject: str  # an IRI, or "a blank node"
+    defines: str  # the subject's label, if the text is its definition or comment
+
+
+def literals(graph: Graph | Index) -> list[Literal]:
+    """Texts in the languages that the settings name, or else in English or in none.
+
+    Raises `UsageError` for an index, and `SourceError` or `StoreError` as the sources do.
+    """
     if isinstance(graph, Index):
         raise UsageError("a saved index keeps no texts; name the sources that it was made from")
     sources = graph.sources
@@ -31,22 +38,24 @@ def literal_passages(graph: Graph | Index) -> Iterator[Passage]:
     files = MemoryStore()
     load_documents(sources.documents, files.oxigraph, descriptions=True)
 
-    def read(dataset: Dataset) -> list[tuple[str, str]]:
+    def read(dataset: Dataset) -> list[Literal]:
         with files.read() as reader:
             return _texts(replace(dataset, readers=[reader, *filter(None, [dataset.stored])]))
 
     with progress.step("Reading literals"):
-        texts = sources.read(read)
-    for text, subject in texts:
-        yield from passages(text, "a blank node" if is_blank(subject) else subject)
+        return sources.read(read)
 
 
-def _texts(dataset: Dataset) -> list[tuple[str, str]]:
+def _texts(dataset: Dataset) -> list[Literal]:
     rows = sorted(set(_prose(dataset.select(query("terms/literals")), dataset.settings.language or ("en",))))
     defined = sorted({subject for subject, link, _ in rows if link in _DEFINING and not is_blank(subject)})
     names = dict(zip(defined, Labels.of(dataset, defined).of_concepts(defined, {}), strict=True))
     return [
-        (f"{as_words(names[subject])}: {text}" if link in _DEFINING and subject in names else text, subject)
+        Literal(
+            text,
+            "a blank node" if is_blank(subject) else subject,
+            names.get(subject, "") * (link in _DEFINING),
+        )
         for subject, link, text in rows
     ]
 
