@@ -39,7 +39,7 @@ class World:
 
 
 class Oracle:
-    def __init__(self, classes, edges, annotations, weights="uniform"):
+    def __init__(self, classes, edges, annotations, weights="uniform", authored=None):
         above = {iri: {iri, THING} for iri in [*classes, THING]}
         for _ in above:
             for child, parent in edges:
@@ -51,6 +51,7 @@ class Oracle:
             for a, ups in self.above.items()
         }
         self.vectors = {name: {self.same[iri] for iri in vector} for name, vector in annotations.items()}
+        self.authored = {self.same[iri]: weight for iri, weight in (authored or {}).items()}
         self.depth = cache(lambda a: max((self.depth(b) + 1 for b in self.parents[a]), default=0))
         self.weight = cache(getattr(self, "_" + weights.replace("-", "_")))
         self.lub = cache(self._lub)
@@ -58,6 +59,10 @@ class Oracle:
     def _uniform(self, a):
         shares = (self.weight(b) / sum(b in own for own in self.parents.values()) for b in self.parents[a])
         return min(shares, default=1.0)
+
+    def _authored(self, a):
+        below = (weight for b, weight in self.authored.items() if a in self.above[b])
+        return self.authored.get(a) or max([self._uniform(a), *below])
 
     def _annotation_frequency(self, a):
         count = sum(any(a in self.above[b] for b in vector) for vector in self.vectors.values())
@@ -127,6 +132,34 @@ class Oracle:
         }
         ranked = sorted(scores.items(), key=lambda hit: (-hit[1], hit[0]))
         return [hit for hit in ranked if hit[1] > (threshold or 0)][:top]
+
+
+def by_the_rules(triples, root=None, part_of=None):
+    """The concepts and edges of some triples, whose terms are IRIs under EX or CURIEs of the vocabularies."""
+
+    def stated(link):
+        return {(s, o) for s, p, o in triples if p == link}
+
+    def below(tops, edges):
+        found = set(tops)
+        for _ in edges:
+            found |= {child for child, parent in edges if parent in found}
+        return found
+
+    def with_own(links):
+        return below(links, stated("rdfs:subPropertyOf"))
+
+    endings = ["skos:{}", "skos:{}Transitive", "iso:{}Generic", "iso:{}Partitive", "iso:{}Instantial"]
+    up, down = (with_own(name.format(way) for name in endings) for way in ("broader", "narrower"))
+    links = {(s, o) if p in up else (o, s) for s, p, o in triples if p in up | down}
+    subclasses, types = stated("rdfs:subClassOf"), stated("rdf:type")
+    concepts = {s for s, kind in types if kind in below(["skos:Concept"], subclasses)}.union(*links)
+    concepts = concepts or {s for s, kind in types if kind == "owl:Class"}.union(*subclasses)
+    datatypes = below((s for s, kind in types if kind == "rdfs:Datatype"), subclasses)
+    concepts = {iri for iri in concepts - datatypes if iri.startswith(EX)}
+    is_a = {edge for edge in links | subclasses if concepts.issuperset(edge)}
+    concepts = below([root], is_a) if root else concepts
+    return concepts, {edge for edge in is_a | stated(part_of) if concepts.issuperset(edge)}
 
 
 def best_pairing(matrix):

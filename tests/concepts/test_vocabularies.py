@@ -3,6 +3,7 @@
 import pytest
 
 import wosr_kg
+from tests.oracle import Oracle, World, by_the_rules
 from tests.support import EX, LIFE, PETS, codes, lub_both, search_both, short, turtle, written
 from wosr_kg import SourceError, UnknownConceptError, UsageError
 
@@ -164,3 +165,44 @@ def test_statements_of_absence_are_no_annotations(place, tmp_path):
             {"absent-annotation": count},
         )
         assert short(search_both(life, "Dog", require="Cat")) == [("both", 0.5)]
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_random_vocabularies_are_weighed_as_the_oracle_weighs_them(seed, tmp_path):
+    world = World(seed, concepts=14)
+    rng, up, down, term = world.random, EX + "up", EX + "down", EX + "Term"
+    upwards = [
+        "rdfs:subClassOf",
+        EX + "partOf",
+        *["skos:broaderTransitive", "iso:broaderGeneric", up] * (seed % 2),
+    ]
+    kinds = ["owl:Class", *["skos:Concept", term] * (seed % 4 > 0)]
+    triples = {
+        (up, "rdfs:subPropertyOf", "skos:broader"),
+        (down, "rdfs:subPropertyOf", "iso:narrowerPartitive"),
+    }
+    triples |= {(term, "rdfs:subClassOf", "skos:Concept"), (EX + "age", "rdf:type", "rdfs:Datatype")}
+    triples |= {(EX + "teen", "rdfs:subClassOf", EX + "age"), (EX + "x", EX + "partOf", EX + "y")}
+    triples |= {(iri, "rdf:type", rng.choice(kinds)) for iri in world.classes}
+    for child, parent in sorted(world.edges):
+        triples.add(
+            (parent, down, child) if seed % 2 and rng.random() < 0.2 else (child, rng.choice(upwards), parent)
+        )
+
+    root = rng.choice([None, min(by_the_rules(triples)[0])])
+    concepts, edges = by_the_rules(triples, root, EX + "partOf")
+    oracle = Oracle(concepts, edges, {})
+    leaves = sorted(set(oracle.above) - set().union(*oracle.parents.values()))
+    authored = {leaf: rng.choice([0.01, 0.3, 0.9]) for leaf in leaves if rng.random() < 0.3}
+    oracle = Oracle(concepts, edges, {}, "authored", authored)
+
+    text = f"@prefix iso: {ISO.format('')} ." + "".join(
+        f"<{c}> wosr:weight {w} ." for c, w in authored.items()
+    )
+    text += "".join(
+        " ".join(f"<{t}>" if t.startswith(EX) else t for t in triple) + " ." for triple in triples
+    )
+    text += "".join(f":r dcterms:subject <{iri}> ." for iri in concepts)
+    index = wosr_kg.open(turtle(tmp_path, text), root=root, part_of=":partOf").index()
+    weights = {iri: index.lub(iri, iri).weight for iri in index.concepts}
+    assert weights == pytest.approx({iri: oracle.weight(iri) for iri in oracle.above})
