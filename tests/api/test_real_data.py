@@ -9,7 +9,6 @@ import pytest
 import wosr_kg
 from tests.servers import virtuoso_if_installed
 from tests.support import ROOT, codes, lub_both, search_both, written
-from wosr_kg.sources.knowledge_base import KnowledgeBase
 
 
 @pytest.fixture(scope="module")
@@ -86,7 +85,7 @@ def test_defined_classes_and_restrictions_in_a_store(place, data):
     def digests(source):
         parts = re.search(r'xml:base="(.*?)"', pizza.read_text())[1] + "#hasTopping"
         graphs = wosr_kg.open(source), wosr_kg.open(source, part_of=parts)
-        return [graph.sources.read(lambda view: KnowledgeBase(view).weighted.digest) for graph in graphs]
+        return [graph.sources.ask(lambda knowledge: knowledge.weighted.digest) for graph in graphs]
 
     wosr_kg.load(place.location, pizza := data / "ontologies" / "pizza.owl")
     plain, with_parts = digests(pizza)

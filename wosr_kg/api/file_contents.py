@@ -24,7 +24,6 @@ from wosr_kg.sources.knowledge_base import KnowledgeBase
 from wosr_kg.sources.sources import Sources, expand_example
 from wosr_kg.store import sparql
 from wosr_kg.store.addresses import refuse_mistyped_url
-from wosr_kg.store.dataset import Dataset
 from wosr_kg.store.prefixes import Prefixes
 from wosr_kg.store.protocol import Store
 from wosr_kg.store.turtle import triples_in
@@ -86,12 +85,11 @@ class FilesToLoad:
     ) -> tuple[Mapping[str, Meaning], Container[str]]:
         """What the cells stand for, and the ontology's IRIs. A table of IRIs may come before its ontology."""
 
-        def look_up(dataset: Dataset) -> tuple[Mapping[str, Meaning], Container[str]]:
-            knowledge = KnowledgeBase(dataset, afresh=True)
+        def look_up(knowledge: KnowledgeBase) -> tuple[Mapping[str, Meaning], Container[str]]:
             return knowledge.meanings_of(table.pairs.concepts), knowledge.concepts.meanings
 
         try:
-            meanings, members = self._ontology.read(look_up)
+            meanings, members = self._ontology.ask(look_up, afresh=True)
         except SourceError as error:
             for cell in table.pairs.concepts:
                 if not prefixes.surely(cell):
@@ -102,7 +100,7 @@ class FilesToLoad:
             return {}, ()
         if remaining:  # it has the last word, but cannot see a store's default graph
             with suppress(SourceError):
-                meanings = {**meanings, **remaining.read(look_up)[0]}
+                meanings = {**meanings, **remaining.ask(look_up, afresh=True)[0]}
         return meanings, members
 
     def _remaining(self, replaced: Collection[str]) -> Sources | None:

@@ -18,7 +18,6 @@ from wosr_kg.search.live.live_search import LiveSearch, Question
 from wosr_kg.search.pattern import Pattern
 from wosr_kg.sources.knowledge_base import KnowledgeBase
 from wosr_kg.sources.sources import Sources
-from wosr_kg.store.dataset import Dataset
 
 if TYPE_CHECKING:
     from wosr_kg.names.mentions import MentionFinder
@@ -74,20 +73,20 @@ class Graph(Searchable):
     def index(self) -> Index:
         """A snapshot of the sources. It is the last one again if they are known not to have changed."""
 
-        def snapshot(dataset: Dataset) -> tuple[object, Index]:
+        def snapshot(knowledge: KnowledgeBase) -> tuple[object, Index]:
+            dataset = knowledge.dataset
             if dataset.version is not None and self._indexed and self._indexed[0] == dataset.version:
                 return self._indexed
-            knowledge = KnowledgeBase(dataset)
-            knowledge.require_annotations()
+            knowledge.read_all()
             made, names = Snapshot.of(knowledge), self._names_in(knowledge)
             return dataset.version, Index(made, self.settings, self.sources.paths, self.sources, names)
 
-        self._indexed = self.sources.read(snapshot)
+        self._indexed = self.sources.ask(snapshot)
         return self._indexed[1]
 
     @property
     def names(self) -> Lookup:
-        return self.sources.read(lambda dataset: self._names_in(KnowledgeBase(dataset)))
+        return self.sources.ask(self._names_in)
 
     def _names_in(self, knowledge: KnowledgeBase) -> Lookup:
         return self._live.lookup_for(knowledge.lexicon, knowledge.prefixes)

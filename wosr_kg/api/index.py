@@ -393,7 +393,7 @@ class Index(Searchable):
             )
         from wosr_kg.search.where import resources_where
 
-        found = self._sources.read(partial(resources_where, pattern=resolved.where))
+        found = self._sources.ask(partial(resources_where, pattern=resolved.where))
         numbers = frozenset(number for number in map(self.numbers.resource_with, found) if number is not None)
         return resolved._replace(where=None).narrowed(numbers)
 

@@ -11,7 +11,6 @@ from wosr_kg.search.pattern import Pattern
 from wosr_kg.sources.knowledge_base import KnowledgeBase
 from wosr_kg.store import sparql
 from wosr_kg.store.copying import quads_in
-from wosr_kg.store.dataset import Dataset
 from wosr_kg.store.embedded import MemoryStore
 from wosr_kg.store.protocol import Reader
 from wosr_kg.store.sparql import query
@@ -21,10 +20,10 @@ _ANNOTATED_WITH, _LABEL = WOSR + "annotatedWith", RDFS + "label"
 _IN_TABLES = {_ANNOTATED_WITH, _LABEL, IDENTIFIER}  # the triples that `load` would make of a table
 
 
-def resources_where(dataset: Dataset, pattern: str) -> set[str]:
+def resources_where(knowledge: KnowledgeBase, pattern: str) -> set[str]:
     """The IRIs of all that a pattern finds in the sources. Raises `UsageError` for a bad pattern."""
-    checked = Pattern.of(pattern, dataset.files.prefixes)
-    if reader := only_reader(dataset, checked):
+    checked = Pattern.of(pattern, knowledge.prefixes)
+    if reader := only_reader(knowledge, checked):
         return {row[0] for row in reader.select(checked.query)}
     if (properties := _properties(checked)) is None:
         raise UsageError(
@@ -32,19 +31,20 @@ def resources_where(dataset: Dataset, pattern: str) -> set[str]:
             "or load the files into one store"
         )
     gathered = MemoryStore()
-    for number, reader in enumerate(dataset.readers):
+    for number, reader in enumerate(knowledge.dataset.readers):
         gathered.oxigraph.extend(quads_in(reader, properties, number))
-    gathered.oxigraph.extend(_quads_in_tables(dataset, properties))
+    gathered.oxigraph.extend(_quads_in_tables(knowledge, properties))
     with gathered.read() as reader:
         return {row[0] for row in reader.select(checked.query)}
 
 
-def only_reader(dataset: Dataset, pattern: Pattern) -> Reader | None:
+def only_reader(knowledge: KnowledgeBase, pattern: Pattern) -> Reader | None:
     """The store that holds every triple that the pattern can match, if one does."""
-    if len(dataset.readers) == 1 and not dataset.files.tables:
+    dataset, tables = knowledge.dataset, knowledge.annotations.tables
+    if len(dataset.readers) == 1 and not tables:
         return dataset.readers[0]
     properties = _properties(pattern)
-    if properties is None or (dataset.files.tables and properties & _IN_TABLES) or not dataset.readers:
+    if properties is None or (tables and properties & _IN_TABLES) or not dataset.readers:
         return None
     if len(dataset.readers) == 1 or not properties:
         return dataset.readers[-1]
@@ -79,16 +79,16 @@ def _properties(pattern: Pattern) -> set[str] | None:
     return None if None in found else set(filter(None, found))
 
 
-def _quads_in_tables(dataset: Dataset, properties: set[str]) -> Iterator[Quad]:
-    for table in dataset.files.tables:
+def _quads_in_tables(knowledge: KnowledgeBase, properties: set[str]) -> Iterator[Quad]:
+    for table in knowledge.annotations.tables:
         for link, texts in ((_LABEL, table.labels), (IDENTIFIER, table.written)):
             if link in properties:
                 yield from (
                     Quad(NamedNode(iri), NamedNode(link), Literal(text)) for iri, text in texts.items()
                 )
         if _ANNOTATED_WITH in properties:
-            pairs = table.pairs
-            meanings = KnowledgeBase(dataset).meanings_of(pairs.concepts)
+            pairs = table.pairs.present()
+            meanings = knowledge.meanings_of(pairs.concepts)
             concepts = [meanings[cell].concept if cell in meanings else "" for cell in pairs.concepts]
             for resource, concept in zip(pairs.resource.tolist(), pairs.concept.tolist(), strict=True):
                 if concepts[concept]:

@@ -51,7 +51,7 @@ class FileSources:
         """Every file that was read, those that others import too."""
         return [*self.given, *self._imported]
 
-    def parsed(self) -> ParsedFiles:
+    def parsed(self) -> tuple[ParsedFiles, Sequence[Table]]:
         """The sources as they are now."""
         with self._lock:
             stamps = [stamp_of(source) for source in (*self.documents, *self._imported)]
@@ -62,14 +62,14 @@ class FileSources:
             loaded = self._loaded
             prefixes = Prefixes(self._settings.prefix, self._found_prefixes | loaded.prefixes)
             tables = [table for _, table in self._read_tables if table]
-            return ParsedFiles(
+            files = ParsedFiles(
                 stamp=(*self._document_stamps, *(stamp for stamp, _ in self._read_tables)),
                 triples=self._triples if self.documents else None,
                 own_graphs=[document.graph for document in loaded.documents],
-                tables=tables,
                 prefixes=prefixes,
                 notices=[*loaded.notices, *(notice for table in tables for notice in table.notices)],
             )
+            return files, tables
 
     def has_replaced(self, files: ParsedFiles) -> bool:
         """Whether another thread has changed, in place, the triples that `parsed` gave."""

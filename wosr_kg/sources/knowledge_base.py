@@ -7,6 +7,7 @@ from functools import cached_property, partial
 from wosr_kg import progress
 from wosr_kg.annotations.pairs import Pairs, collect
 from wosr_kg.annotations.reader import Annotations, cell_meanings, numbered
+from wosr_kg.annotations.table import Table
 from wosr_kg.concepts import property_names
 from wosr_kg.concepts.property_names import iris_of_names, is_bare_name, unmatched
 from wosr_kg.concepts.rules import Concepts, Meaning, StatedHierarchy, scheme_members
@@ -43,14 +44,14 @@ class KnowledgeBase:
     With `afresh`, the settings that stored weights record are not taken as defaults.
     """
 
-    def __init__(self, dataset: Dataset, *, afresh: bool = False) -> None:
+    def __init__(self, dataset: Dataset, tables: Sequence[Table] = (), *, afresh: bool = False) -> None:
         self.dataset, self._memo = dataset, dataset.memo
         settings, plain = dataset.settings, dataset.files.prefixes
         named = self._memo.get(
             "names", dataset.triples_version or dataset.files.stamp, lambda: iris_of_names(dataset)
         )
         self.prefixes = Prefixes(plain.given, plain.found, named)
-        self.annotations = Annotations(dataset, dataset.files.tables, self.prefixes)
+        self.annotations = Annotations(dataset, tables, self.prefixes)
         for flag, texts in self._typed.items():
             for text in texts:
                 if is_bare_name(name := text.removeprefix("^")) and name not in named:

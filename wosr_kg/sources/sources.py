@@ -1,6 +1,6 @@
 """What the user named with `-s`, opened, and read as one."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from copy import copy
 from itertools import chain
@@ -10,6 +10,7 @@ from typing import TypeVar
 
 import pyoxigraph
 
+from wosr_kg.annotations.table import Table
 from wosr_kg.disk import shipped
 from wosr_kg.errors import SourceError, StoreChangedError, UsageError, choose
 from wosr_kg.memo import Memo
@@ -96,7 +97,7 @@ class Sources:
 
     @property
     def prefixes(self) -> Prefixes:
-        return self._files.parsed().prefixes
+        return self._files.parsed()[0].prefixes
 
     def with_settings(self, settings: Settings) -> "Sources":
         """The same sources under settings that differ in nothing that decides how a file is parsed."""
@@ -105,22 +106,26 @@ class Sources:
             other.settings, other.memo = settings, Memo()
         return other
 
-    def ask(self, job: Callable[[KnowledgeBase], T], *, is_short: bool = False) -> T:
-        """As `read`, for a job that needs the concepts or the annotations."""
-        return self.read(lambda dataset: job(KnowledgeBase(dataset)), is_short=is_short)
+    def read(self, job: Callable[[Dataset], T]) -> T:
+        """Do `job` on the triples of the sources as they are now, and again if they changed meanwhile."""
+        return self._attempted(lambda dataset, _: job(dataset), is_short=False)
 
-    def read(self, job: Callable[[Dataset], T], *, is_short: bool = False) -> T:
-        """Do `job` on the sources as they are now, and again if they changed meanwhile.
+    def ask(self, job: Callable[[KnowledgeBase], T], *, is_short: bool = False, afresh: bool = False) -> T:
+        """As `read`, for a job that needs the concepts or the annotations.
 
         A job that `is_short` is first tried on the graphs of the last read, which saves a request.
+        With `afresh`, the settings that stored weights record are not taken as defaults.
         """
+        return self._attempted(lambda *read: job(KnowledgeBase(*read, afresh=afresh)), is_short=is_short)
+
+    def _attempted(self, job: Callable[[Dataset, Sequence[Table]], T], *, is_short: bool) -> T:
         for resume in [True] * is_short + [False] * (_ATTEMPTS - 1):
             with suppress(StoreChangedError):
                 return self._read_once(job, resume=resume)
         return self._read_once(job, resume=False)
 
-    def _read_once(self, job: Callable[[Dataset], T], *, resume: bool) -> T:
-        as_of, files = now(), self._files.parsed()
+    def _read_once(self, job: Callable[[Dataset, Sequence[Table]], T], *, resume: bool) -> T:
+        as_of, (files, tables) = now(), self._files.parsed()
         graphs = [files.prefixes.graph(name) for name in self.settings.graph]
         with ExitStack() as stack:
             stack.enter_context(self._unchanged(files))
@@ -136,7 +141,7 @@ class Sources:
                     f"no graph {missing[0]}; there are {', '.join(sorted(known)[:10]) or 'none'}"
                 )
             stored = readers[-1] if self.store else None
-            return job(Dataset(self.settings, files, readers, stored, as_of, self.memo))
+            return job(Dataset(self.settings, files, readers, stored, as_of, self.memo), tables)
 
     @contextmanager
     def _unchanged(self, files: ParsedFiles) -> Iterator[None]:

@@ -4,7 +4,6 @@ from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import chain, islice
 
-from wosr_kg.annotations.table import Table
 from wosr_kg.iris import is_iri
 from wosr_kg.memo import Memo
 from wosr_kg.records import Notice
@@ -38,12 +37,11 @@ def finds(select: Select, query: Query) -> bool:
 
 @dataclass(frozen=True)
 class ParsedFiles:
-    """Every source that is not a store, as it stood at one moment."""
+    """The sources that are not a store, as they stood at one moment. `stamp` covers their tables too."""
 
     stamp: Hashable
     triples: MemoryStore | None
     own_graphs: Sequence[str]
-    tables: Sequence[Table]
     prefixes: Prefixes
     notices: Sequence[Notice]
 

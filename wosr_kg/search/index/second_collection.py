@@ -15,7 +15,6 @@ from wosr_kg.search.index.snapshot import Resources, Snapshot, resources_in
 from wosr_kg.settings import Settings
 from wosr_kg.sources.knowledge_base import KnowledgeBase
 from wosr_kg.sources.sources import Sources
-from wosr_kg.store.dataset import Dataset
 
 
 def collection_in(
@@ -24,14 +23,13 @@ def collection_in(
     """The annotations of some sources, or of one saved index. Any ontology of theirs is passed over."""
     concepts = Concepts(own.lexicon.iris, own.hierarchy, own.lexicon.meanings())
 
-    def read(dataset: Dataset) -> Snapshot:
-        knowledge = KnowledgeBase(dataset, afresh=True)
+    def read(knowledge: KnowledgeBase) -> Snapshot:
         knowledge.adopt(concepts, own.lexicon)
         knowledge.require_annotations()
         resources, types = resources_in(knowledge)
         notices = [
             *own.about["notices"],
-            *map(asdict, (*dataset.files.notices, *knowledge.annotated.notices)),
+            *map(asdict, (*knowledge.dataset.notices, *knowledge.annotated.notices)),
         ]
         about = {**own.about, "notices": notices}
         return replace(
@@ -42,7 +40,7 @@ def collection_in(
         return renumbered(file.load(saved), own, concepts), None
     prefixes = own.about["prefixes"] | dict(settings.prefix)
     opened = Sources(sources, replace(settings, graph=()), found_prefixes=prefixes)
-    return opened.read(read), opened
+    return opened.ask(read, afresh=True), opened
 
 
 def renumbered(other: Snapshot, own: Snapshot, concepts: Concepts) -> Snapshot:

@@ -91,7 +91,7 @@ class Snapshot:
 
 def resources_in(knowledge: KnowledgeBase) -> tuple[Resources, Types]:
     iris = knowledge.annotated.resources
-    names = knowledge.labels.of_resources(iris, knowledge.dataset.files.tables)
+    names = knowledge.labels.of_resources(iris, knowledge.annotations.tables)
     return Resources(Strings.of(iris), *map(Strings.of, names)), _types(knowledge, iris)
 
 

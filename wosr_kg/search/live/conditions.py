@@ -39,14 +39,14 @@ class Conditions:
         copy: WeightsCopy,
         sources: AnnotationSources,
     ) -> None:
-        dataset, self._copy, self._sources = knowledge.dataset, copy, sources
+        self._copy, self._sources = copy, sources
         self.pattern: _Join | None = None
         if request.where is not None:
             pattern = Pattern.of(request.where, knowledge.prefixes)
-            if reader := only_reader(dataset, pattern):
+            if reader := only_reader(knowledge, pattern):
                 self.pattern = _Join(reader, pattern.group)
             else:
-                request = request.narrowed(frozenset(resources_where(dataset, request.where)))
+                request = request.narrowed(frozenset(resources_where(knowledge, request.where)))
 
         filters = request.filters or Filters()
         self._among, self._left_out = filters.among, frozenset(request.left_out)
