@@ -335,9 +335,8 @@ class Results(Sequence[Hit]):
     def to_dict(self, *, matches: bool = True) -> dict[str, Any]:
         """The answer as JSON gives it."""
         hits = [hit.to_dict(matches=matches) for hit in self.hits]
-        paired = (
-            match[end] for hit in hits for match in hit.get("matches", ()) for end in ("matched", "lub")
-        )
+        ends = "requested", "matched", "lub"
+        paired = (match[end] for hit in hits for match in hit.get("matches", ()) for end in ends)
         return {
             "request": list(self.request),
             **({"importance": list(self.importance)} if self.importance else {}),

@@ -149,7 +149,7 @@ def test_help_imports_nothing_heavy():
         check=True,
     )
     imported = {line.split("|")[-1].strip().split(".")[0] for line in done.stderr.splitlines()}
-    assert "typer" in imported
+    assert "click" in imported
     assert imported.isdisjoint(
         {"numpy", "scipy", "numba", "rdflib", "owlready2", "pyoxigraph", "SPARQLWrapper", "fastapi"}
     )

@@ -4,55 +4,36 @@ import gc
 import io
 import os
 import sys
-from typing import Annotated
 
-import typer
+import click
 
 from wosr_kg import progress
 from wosr_kg.cli import administration, evaluate, match, search, serve, terms
 from wosr_kg.cli.display import Display, complain
+from wosr_kg.cli.parameters import Group
 from wosr_kg.errors import UsageError, WosrError
 
-app = typer.Typer(
+wosr = Group(
+    "wosr",
+    [
+        search.search,
+        search.lub,
+        search.lookup,
+        match.match,
+        administration.index,
+        evaluate.evaluate,
+        serve.serve,
+        administration.check,
+        administration.load,
+        administration.weigh,
+        administration.drop,
+        terms.group,
+    ],
     help="Rank the annotated resources in a triple store by meaning, and show why.",
     epilog="Try: wosr search -s example:clothing OuterW Cotton Dblue CHN --explain",
-    no_args_is_help=True,
-    add_completion=False,
-    pretty_exceptions_enable=False,
-    context_settings={"help_option_names": ["-h", "--help"]},
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 120},
 )
-for command in (
-    search.search,
-    search.lub,
-    search.lookup,
-    match.match,
-    evaluate.evaluate,
-    administration.check,
-    administration.index,
-    administration.weigh,
-    administration.load,
-    administration.drop,
-    serve.serve,
-):
-    app.command()(command)
-app.add_typer(terms.app, name="terms")
-
-
-def _print_version(wanted: bool) -> None:
-    if wanted:
-        from importlib.metadata import version
-
-        print("wosr-kg", version("wosr-kg"))
-        raise typer.Exit
-
-
-@app.callback()
-def _root(
-    version: Annotated[
-        bool, typer.Option("--version", callback=_print_version, help="Show the version.")
-    ] = False,
-) -> None:
-    pass
+click.version_option(package_name="wosr-kg", message="wosr-kg %(version)s")(wosr)
 
 
 def main() -> None:
@@ -62,11 +43,23 @@ def main() -> None:
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
     try:
         try:
-            with Display() as display, progress.shown_by(display.step):
-                app(prog_name="wosr")
+            # Click's own `main` would report any EOFError as "Aborted!", and give Ctrl-C the status 1.
+            with (
+                Display() as display,
+                progress.shown_by(display.step),
+                wosr.make_context("wosr", sys.argv[1:]) as context,
+            ):
+                wosr.invoke(context)
         finally:
             gc.freeze()  # so that leaving does not search them all once more
             sys.stdout.flush()
+    except click.exceptions.Exit as asked:
+        sys.exit(asked.exit_code)
+    except click.ClickException as error:
+        error.show()
+        sys.exit(error.exit_code)
+    except KeyboardInterrupt:
+        sys.exit(130)
     except WosrError as error:
         complain(str(error))
         sys.exit(2 if isinstance(error, UsageError) else 1)
@@ -74,9 +67,9 @@ def main() -> None:
         complain("out of memory")
         sys.exit(1)
     except OSError as error:
-        os.dup2(
-            os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno()
-        )  # or Python would try to flush it again
+        # Python would otherwise try to flush the output again.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         if not isinstance(error, BrokenPipeError):
             complain(str(error))
         sys.exit(1)
+    sys.exit(0)

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Self
 
 from wosr_kg.output.tables import printable
 from wosr_kg.progress import Advance
-from wosr_kg.records import Notice
+from wosr_kg.records import Answer, Notice
 
 if TYPE_CHECKING:
     from rich.progress import Progress, TaskID
@@ -26,6 +26,11 @@ def complain(message: str) -> None:
 def tell(notices: Iterable[Notice]) -> None:
     for notice in dict.fromkeys(notices):
         complain(f"notice: {notice}")
+
+
+def report_failure(answer: Answer, table: object) -> None:
+    place = f"{table}, line {answer.line}, " if answer.line else ""
+    complain(f"{place}request {answer.request!r}: {answer.error}")
 
 
 @dataclass(eq=False)

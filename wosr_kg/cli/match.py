@@ -1,21 +1,22 @@
 """`wosr match`."""
 
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import Annotated, Literal
 
-import typer
+import click
 
 import wosr_kg
-from wosr_kg.cli.display import complain, tell
-from wosr_kg.cli.options import CUT, REQUEST, SCORING, SOURCES, CommandOptions, Explain, taking
+from wosr_kg.cli.display import complain, report_failure, tell
+from wosr_kg.cli.options import CUT, REQUEST, SCORING, SOURCES, CommandOptions, command
+from wosr_kg.cli.parameters import REMOTE, argument, option
 from wosr_kg.disk import refuse_overwriting, replacing
 from wosr_kg.errors import UsageError
 from wosr_kg.output.formats import answers_as
 from wosr_kg.records import Answer, Notice
 
-Format = Literal["tsv", "csv", "jsonl", "json", "trec", "rdf"]
+_FORMATS = ("tsv", "csv", "jsonl", "json", "trec", "rdf")
+_FORMAT = f"One of {', '.join(_FORMATS)}. The default is tsv, or as the ending of --output says."
 _BY_ENDING = {
     ".csv": "csv",
     ".jsonl": "jsonl",
@@ -28,50 +29,47 @@ _BY_ENDING = {
 _MISLEADING = {".xlsx", ".xls", ".ods", ".parquet", ".nt", ".nq", ".rdf", ".owl", ".xml", ".jsonld", ".gz"}
 
 
-@taking(SOURCES, CUT, SCORING, REQUEST)
+@command(SOURCES, CUT, SCORING, REQUEST)
+@argument(
+    "requests",
+    "[REQUESTS]...",
+    "A table with the columns request and concept, or files and folders of phenopackets.",
+    type=Path,
+)
+@option("--all everything", None, "Link every resource to its nearest others.")
+@option("--against", "SOURCE", "Rank the resources of this source, under the ontology of -s.", multiple=True)
+@option("-o --output", "FILE", "Write the answers here.", type=Path)
+@option("--format form", "FORMAT", _FORMAT, type=click.Choice(_FORMATS))
+@option("--explain", None, "Show each pair of concepts, with its least upper bound and similarity.")
+@option("--into", "GRAPH", "Write the answers into this graph of the store.")
+@option("--scheduler", "ADDRESS", "Run on this Dask cluster.", group=REMOTE)
 def match(
     options: CommandOptions,
-    requests: Annotated[
-        list[Path] | None,
-        typer.Argument(
-            metavar="REQUESTS...",
-            help="A table with the columns request and concept, or files and folders of phenopackets.",
-        ),
-    ] = None,
-    everything: Annotated[
-        bool, typer.Option("--all", help="Link every resource to its nearest others.")
-    ] = False,
-    against: Annotated[
-        list[str] | None, typer.Option(metavar="SOURCE", help="Rank the resources of this source instead.")
-    ] = None,
-    output: Annotated[Path | None, typer.Option("--output", "-o", metavar="FILE", help="Write here.")] = None,
-    into: Annotated[
-        str | None, typer.Option(metavar="GRAPH", help="Write into this graph of the store.")
-    ] = None,
-    form: Annotated[
-        Format | None, typer.Option("--format", help="tsv, or as the ending of --output says.")
-    ] = None,
-    explain: Explain = False,
-    scheduler: Annotated[
-        str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask cluster.")
-    ] = None,
+    requests: Sequence[Path],
+    everything: bool,
+    against: Sequence[str],
+    output: Path | None,
+    form: str | None,
+    explain: bool,
+    into: str | None,
+    scheduler: str | None,
 ) -> None:
-    """Answer a table of requests, or link every resource to its nearest."""
+    """Answer many requests, or link each resource to its nearest."""
     if everything if requests else not (everything or against):
         raise UsageError("give either a table of requests, or --all")
     if into and (output or form):
         raise UsageError("--into writes to the store, so it takes no --output or --format")
     if output:
-        refuse_overwriting(output, [*options.sources, *(against or ()), *(requests or ())])
+        refuse_overwriting(output, [*options.sources, *against, *requests])
     chosen = form or _format_of(output)
     opened = options.graph("--into") if into else options.open()
     index = opened.index()
     tell(index.notices)
     if requests:
-        batch = requests[0] if len(requests) == 1 else requests
+        batch = requests[0] if len(requests) == 1 else list(requests)
         answers = index.match(batch, against=against, scheduler=scheduler, **options.search)
     else:
-        answers = index.match_all(*(against or ()), scheduler=scheduler, **options.search)
+        answers = index.match_all(*against, scheduler=scheduler, **options.search)
     tally = _Tally(requests[0] if requests else None, index.notices)
     watched = tally.watching(answers)
 
@@ -86,7 +84,7 @@ def match(
             sys.stdout.write(text)
     if tally.failed:
         complain(tally.summary)
-        raise typer.Exit(3)
+        sys.exit(3)
 
 
 def _format_of(output: Path | None) -> str:
@@ -112,8 +110,7 @@ class _Tally:
         for answer in answers:
             if answer.results is None:
                 self.failed += 1
-                place = f"{self._table}, line {answer.line}, " if answer.line else ""
-                complain(f"{place}request {answer.request!r}: {answer.error}")
+                report_failure(answer, self._table)
             else:
                 self._answered += 1
                 tell(notice for notice in answer.results.notices if notice not in self._told)

@@ -2,13 +2,15 @@
 
 import logging
 import os
+from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Any
 
-import typer
+import click
 
 from wosr_kg.cli.display import complain, tell
-from wosr_kg.cli.options import SCORING, SOURCES, CommandOptions, taking
+from wosr_kg.cli.options import SCORING, SOURCES, CommandOptions, command
+from wosr_kg.cli.parameters import ACCESS, COMMON, LIMITS, F, option
 from wosr_kg.errors import UsageError, needs_extra
 from wosr_kg.service.config import Config, Limits
 
@@ -16,69 +18,55 @@ if TYPE_CHECKING:
     from wosr_kg.service.state import Service
 
 
-def _option(flag: str, metavar: str, text: str, panel: str | None = None, **checks: Any) -> Any:
-    variable = "WOSR_" + flag.removeprefix("--").replace("-", "_").upper()
-    return typer.Option(
-        flag, metavar=metavar, help=text, rich_help_panel=panel, envvar=variable, show_envvar=False, **checks
-    )
+def _option(
+    flags: str, metavar: str | None, about: str, group: str = COMMON, **attributes: Any
+) -> Callable[[F], F]:
+    variable = "WOSR_" + flags.split()[0].removeprefix("--").replace("-", "_").upper()
+    return option(flags, metavar, about, group=group, envvar=variable, show_default=True, **attributes)
 
 
-_ACCESS, _LIMITS = "Access", "Limits of one request"
-
-
-@taking(SOURCES, SCORING)
+@command(SOURCES, SCORING)
+@_option("--host", "ADDRESS", "Where to listen.", default=Config.host)
+@_option(
+    "--port", "N", "The port. 0 takes any that is free.", default=Config.port, type=click.IntRange(0, 65535)
+)
+@_option(
+    "--refresh",
+    "SECONDS",
+    "How often to check the sources: 2, or 60 for an endpoint. 0 is never.",
+    type=float,
+)
+@_option(
+    "--settle", "SECONDS", "How long a changed source must rest before it is read.", default=Config.settle
+)
+@_option(
+    "--token-file",
+    "FILE",
+    "Ask for the bearer token in this file, or set WOSR_SERVE_TOKEN.",
+    ACCESS,
+    type=Path,
+)
+@_option("--allow-origin origins", "URL", "Let pages from there read answers.", ACCESS, multiple=True)
+@_option("--allow-host hosts", "NAME", "Answer to this name too, as behind a proxy.", ACCESS, multiple=True)
+@_option("--allow-where", None, "Take SPARQL patterns, which can read all of the sources.", ACCESS)
+@_option("--max-top top", "N", "The most hits of a search.", LIMITS, default=Limits.top)
+@_option("--max-batch batch", "N", "The most requests in a batch.", LIMITS, default=Limits.batch)
+@_option("--max-body body", "BYTES", "The size of its body.", LIMITS, default=Limits.body)
+@_option("--max-seconds seconds", "SECONDS", "The time to work on it.", LIMITS, default=Limits.seconds)
+@_option("--max-stall stall", "SECONDS", "The time for its client to send it.", LIMITS, default=Limits.stall)
 def serve(
     options: CommandOptions,
-    host: Annotated[str, _option("--host", "ADDRESS", "Where to listen.")] = Config.host,
-    port: Annotated[int, _option("--port", "N", "0 takes any free port.", min=0, max=65535)] = Config.port,
-    refresh: Annotated[
-        float | None,
-        _option(
-            "--refresh", "SECONDS", "How often to check the sources: 2, or 60 for an endpoint. 0 is never."
-        ),
-    ] = None,
-    settle: Annotated[
-        float, _option("--settle", "SECONDS", "How long a changed source must rest before it is read.")
-    ] = Config.settle,
-    token_file: Annotated[
-        Path | None,
-        _option(
-            "--token-file", "FILE", "Ask for the bearer token in this file, or set WOSR_SERVE_TOKEN.", _ACCESS
-        ),
-    ] = None,
-    origins: Annotated[
-        list[str] | None, _option("--allow-origin", "URL", "Let pages from there read answers.", _ACCESS)
-    ] = None,
-    hosts: Annotated[
-        list[str] | None,
-        _option("--allow-host", "NAME", "Answer to this name too, as behind a proxy.", _ACCESS),
-    ] = None,
-    allow_where: Annotated[
-        bool,
-        _option("--allow-where", "", "Take SPARQL patterns, which can read all of the sources.", _ACCESS),
-    ] = False,
-    max_top: Annotated[int, _option("--max-top", "N", "Hits of a search.", _LIMITS)] = Limits.top,
-    max_batch: Annotated[int, _option("--max-batch", "N", "Requests in a batch.", _LIMITS)] = Limits.batch,
-    max_body: Annotated[int, _option("--max-body", "BYTES", "Size of a body.", _LIMITS)] = Limits.body,
-    max_seconds: Annotated[
-        float, _option("--max-seconds", "SECONDS", "Time to work on it.", _LIMITS)
-    ] = Limits.seconds,
-    max_stall: Annotated[
-        float, _option("--max-stall", "SECONDS", "Time for its client to send it.", _LIMITS)
-    ] = Limits.stall,
+    host: str,
+    port: int,
+    refresh: float | None,
+    settle: float,
+    token_file: Path | None,
+    origins: tuple[str, ...],
+    hosts: tuple[str, ...],
+    **limits: Any,
 ) -> None:
-    """Serve a web page, a JSON API, a SPARQL endpoint and reconciliation."""
-    limits = Limits(
-        body=max_body,
-        batch=max_batch,
-        top=max_top,
-        seconds=max_seconds,
-        stall=max_stall,
-        allow_where=allow_where,
-    )
-    config = Config(
-        host, port, _token(token_file), tuple(origins or ()), tuple(hosts or ()), refresh, settle, limits
-    )
+    """Serve a web page, a JSON API, SPARQL and reconciliation."""
+    config = Config(host, port, _token(token_file), origins, hosts, refresh, settle, Limits(**limits))
     from wosr_kg.service import children
 
     children.prepare()  # its imports then run beside those below

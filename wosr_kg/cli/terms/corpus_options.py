@@ -3,13 +3,12 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
-
-import typer
+from typing import TYPE_CHECKING
 
 from wosr_kg import terms
 from wosr_kg.cli.display import tell
-from wosr_kg.cli.options import SOURCES, CommandOptions
+from wosr_kg.cli.options import CommandOptions
+from wosr_kg.cli.parameters import REMOTE, option
 from wosr_kg.disk import refuse_overwriting
 from wosr_kg.errors import OutputError
 from wosr_kg.terms.relations import RemoteLimits
@@ -17,32 +16,13 @@ from wosr_kg.terms.relations import RemoteLimits
 if TYPE_CHECKING:
     from wosr_kg.terms.corpus import Corpus
 
-_REMOTE = "A remote corpus"
-EMBEDDING = tuple(option for option in SOURCES if option.name == "embedding")
-
-CorpusName = Annotated[
-    str, typer.Option("--corpus", metavar="DIR", help="An index folder, opensearch:URL/NAME or searxng:URL.")
-]
-ModelFile = Annotated[
-    Path | None,
-    typer.Option("--model", metavar="MODEL", help="From `terms learn`, in the place of the English one."),
-]
-Rate = Annotated[
-    float | None,
-    typer.Option(metavar="N", help="Requests a second (SearXNG 1, OpenSearch 200).", rich_help_panel=_REMOTE),
-]
-Budget = Annotated[
-    int | None,
-    typer.Option(
-        metavar="N", help="Requests in all (SearXNG 1,000, OpenSearch 200,000).", rich_help_panel=_REMOTE
-    ),
-]
-Cache = Annotated[
-    str | None,
-    typer.Option(
-        metavar="FILE", help="Keep the answers here, so that a stopped run resumes.", rich_help_panel=_REMOTE
-    ),
-]
+CORPUS = option("--corpus", "DIR", "An index folder, opensearch:URL/NAME or searxng:URL.", required=True)
+MODEL = option("--model", "MODEL", "One from `terms learn`, in the place of the English one.", type=Path)
+RATE = option("--rate", "N", "Requests a second (SearXNG 1, OpenSearch 200).", group=REMOTE, type=float)
+BUDGET = option(
+    "--budget", "N", "Requests in all (SearXNG 1,000, OpenSearch 200,000).", group=REMOTE, type=int
+)
+CACHE = option("--cache", "FILE", "Keep the answers here, so that a stopped run resumes.", group=REMOTE)
 
 
 def opened(corpus: str, limits: RemoteLimits | None = None) -> "Corpus":

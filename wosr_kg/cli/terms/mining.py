@@ -1,21 +1,19 @@
 """`wosr terms index`, `find`, `learn` and `evaluate`."""
 
 import sys
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Annotated, Literal
-
-import typer
 
 from wosr_kg import terms
 from wosr_kg.cli.display import tell
-from wosr_kg.cli.options import SOURCES, CommandOptions, taking
+from wosr_kg.cli.options import EMBEDDING, SOURCES, CommandOptions, command
+from wosr_kg.cli.parameters import argument, format_option, option
 from wosr_kg.cli.terms.corpus_options import (
-    EMBEDDING,
-    Budget,
-    Cache,
-    CorpusName,
-    ModelFile,
-    Rate,
+    BUDGET,
+    CACHE,
+    CORPUS,
+    MODEL,
+    RATE,
     check_output,
     finding,
     opened,
@@ -25,46 +23,49 @@ from wosr_kg.errors import UsageError
 from wosr_kg.records import Notice
 from wosr_kg.terms.relations import LEARNED, PAIR_COUNT, RANKINGS, RELATIONS, RemoteLimits
 
-Format = Annotated[Literal["table", "json", "tsv", "csv"], typer.Option("--format")]
+_FORMAT = format_option("table", "json", "tsv", "csv")
 _PAIRS = "A table with the columns term, relation and related."
 
 
-@taking(SOURCES)
-def index(
-    options: CommandOptions,
-    output: Annotated[
-        str, typer.Option("--output", "-o", metavar="DIR", help="A folder, or opensearch:URL/NAME.")
-    ],
-    files: Annotated[
-        list[Path] | None, typer.Argument(metavar="FILE...", help="JSON Lines, text files and folders.")
-    ] = None,
-    rate: Rate = None,
-) -> None:
+@command(SOURCES)
+@argument("files", "[FILE]...", "JSON Lines, text files and folders.", type=Path)
+@option("-o --output", "DIR", "A folder, or opensearch:URL/NAME.", required=True)
+@RATE
+def index(options: CommandOptions, files: Sequence[Path], output: str, rate: float | None) -> None:
     """Index a corpus: files, or the literals of the sources named with -s."""
     graph = options.open() if reads_sources(options, has_other_input=bool(files)) else None
     if not files and graph is None:
         raise UsageError("name the files or folders to index, or a source with -s")
-    done = terms.index_corpus(files or (), output, graph=graph, limits=RemoteLimits(rate))
+    done = terms.index_corpus(files, output, graph=graph, limits=RemoteLimits(rate))
     tell(done.notices)
     print(f"Indexed {done.passages:,} passages in {output}")
 
 
-@taking(EMBEDDING)
+@command(EMBEDDING)
+@argument("words", "WORD...", "Quote a term of several words.")
+@CORPUS
+@option("--relation", "R", f"One of {', '.join(RELATIONS)}.", required=True)
+@MODEL
+@option("--rank", "NAME", f"One of {', '.join(RANKINGS)}.", default=LEARNED)
+@option("--top", "N|all", "How many for each word (10).", default="10")
+@option("--explain", None, "Show all patterns, the snippet and its source.")
+@_FORMAT
+@RATE
+@BUDGET
+@CACHE
 def find(
     options: CommandOptions,
-    words: Annotated[list[str], typer.Argument(metavar="WORD...", help="Quote a term of several words.")],
-    corpus: CorpusName,
-    relation: Annotated[str, typer.Option(metavar="R", help=f"{', '.join(RELATIONS)}.")],
-    model: ModelFile = None,
-    rank: Annotated[str, typer.Option(metavar="NAME", help=f"{', '.join(RANKINGS)}.")] = LEARNED,
-    top: Annotated[str, typer.Option(metavar="N|all", help="How many for each word.")] = "10",
-    explain: Annotated[
-        bool, typer.Option("--explain", help="Show all patterns, the snippet and its source.")
-    ] = False,
-    form: Format = "table",
-    rate: Rate = None,
-    budget: Budget = None,
-    cache: Cache = None,
+    words: Sequence[str],
+    corpus: str,
+    relation: str,
+    model: Path | None,
+    rank: str,
+    top: str,
+    explain: bool,
+    form: str,
+    rate: float | None,
+    budget: int | None,
+    cache: str | None,
 ) -> None:
     """Find the synonyms, hypernyms or hyponyms of words."""
     from wosr_kg.cli.terms import reports
@@ -79,18 +80,25 @@ def find(
     sys.stdout.write(reports.related_as(form, results, notices, explain=explain))
 
 
-@taking(SOURCES)
+@command(SOURCES)
+@CORPUS
+@option("-o --output", "MODEL", "Write the model here.", type=Path, required=True)
+@option("--pairs", "FILE", _PAIRS, type=Path)
+@option(
+    "--sample", "N", "Pairs of each relation to find patterns from.", default=PAIR_COUNT, show_default=True
+)
+@RATE
+@BUDGET
+@CACHE
 def learn(
     options: CommandOptions,
-    corpus: CorpusName,
-    output: Annotated[Path, typer.Option("--output", "-o", metavar="MODEL")],
-    pairs: Annotated[Path | None, typer.Option(metavar="FILE", help=_PAIRS)] = None,
-    sample: Annotated[
-        int, typer.Option(metavar="N", help="Pairs of each relation to find patterns from.")
-    ] = PAIR_COUNT,
-    rate: Rate = None,
-    budget: Budget = None,
-    cache: Cache = None,
+    corpus: str,
+    output: Path,
+    pairs: Path | None,
+    sample: int,
+    rate: float | None,
+    budget: int | None,
+    cache: str | None,
 ) -> None:
     """Learn patterns and a ranker from a table of pairs, or from the ontology named with -s."""
     from wosr_kg.cli.terms import reports
@@ -106,25 +114,29 @@ def learn(
     print(f"{reports.best_patterns(done.model)}\nWrote {output}")
 
 
-@taking(EMBEDDING)
+@command(EMBEDDING)
+@CORPUS
+@option("--pairs", "FILE", f"{_PAIRS} It holds the answers to judge by.", type=Path, required=True)
+@MODEL
+@option("--rank", "NAME", "Measure only this ranking.", multiple=True)
+@option("--train", "FILE", "Pairs that the constant list is made from.", type=Path)
+@option("--plot", "FILE", "Draw the curves to a PNG, SVG or PDF file.", type=Path)
+@_FORMAT
+@RATE
+@BUDGET
+@CACHE
 def evaluate(
     options: CommandOptions,
-    corpus: CorpusName,
-    pairs: Annotated[Path, typer.Option(metavar="FILE", help=f"{_PAIRS} The answers to judge by.")],
-    model: ModelFile = None,
-    rank: Annotated[
-        list[str] | None, typer.Option(metavar="NAME", help="Only this ranking. Repeatable.")
-    ] = None,
-    train: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Pairs that the constant list is made from.")
-    ] = None,
-    plot: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Draw the curves: .png, .svg or .pdf.")
-    ] = None,
-    form: Format = "table",
-    rate: Rate = None,
-    budget: Budget = None,
-    cache: Cache = None,
+    corpus: str,
+    pairs: Path,
+    model: Path | None,
+    rank: Sequence[str],
+    train: Path | None,
+    plot: Path | None,
+    form: str,
+    rate: float | None,
+    budget: int | None,
+    cache: str | None,
 ) -> None:
     """Measure precision at k and the F curve of each ranking, beside a list that ignores the word."""
     from wosr_kg.cli.terms import reports
@@ -135,7 +147,7 @@ def evaluate(
         check_output(plot, [pairs, train, model])
     gold, training = terms.read_pairs(pairs), None if train is None else terms.read_pairs(train)
     with finding(options, corpus, model, RemoteLimits(rate, budget, cache)) as finder:
-        measurements = terms.evaluate(finder, gold, ranks=rank or (), training=training)
+        measurements = terms.evaluate(finder, gold, ranks=rank, training=training)
     sys.stdout.write(reports.measurements_as(form, measurements))
     if plot:
         precision.plot(measurements, plot)
