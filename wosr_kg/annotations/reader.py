@@ -95,14 +95,14 @@ class Annotations:
             return {row[0] for row in self._dataset.select(query("declarations").bind(kind=kinds))}
 
         def without_headers(pairs: Pairs) -> Pairs:
-            headers = self._memo.get("headers", self._dataset.triples_version, read_headers)
             if headers.isdisjoint(pairs.resources):
                 return pairs
             return pairs.where(np.array([iri not in headers for iri in pairs.resources])[pairs.resource])
 
-        parts = list(parts)
-        if not annotation_notices(parts):  # as is usual, and then the store need not be asked
-            return []
+        notices = annotation_notices(parts := list(parts))
+        if all(notice.code != "unknown-annotation" for notice in notices):  # so the store need not be asked
+            return notices
+        headers = self._memo.get("headers", self._dataset.triples_version, read_headers)
         return annotation_notices((without_headers(pairs), meanings) for pairs, meanings in parts)
 
     def any_by(self, via: str) -> bool:

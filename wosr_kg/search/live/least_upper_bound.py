@@ -1,14 +1,14 @@
 """The least upper bound of two concepts, as queries/least-upper-bound.rq answers it."""
 
 import math
-from contextlib import suppress
 from typing import NamedTuple
 
 from wosr_kg.reachability import closure
-from wosr_kg.search.live.upper_bounds import without_path
+from wosr_kg.search.live.upper_bounds import number_in, without_path
 from wosr_kg.search.live.weights_copy import WeightsChangedError, WeightsCopy
 from wosr_kg.store import sparql
 from wosr_kg.store.protocol import Select
+from wosr_kg.store.sparql import Term
 
 
 class Bound(NamedTuple):
@@ -18,28 +18,30 @@ class Bound(NamedTuple):
 
 
 def least_upper_bound(select: Select, copy: WeightsCopy, first: str, second: str) -> Bound:
-    """The store's answer stands if its path lost no row. Raises `WeightsChangedError`."""
+    """The first row is the answer, if the others show that the path lost none. Raises `WeightsChangedError`."""
     pair = [(sparql.iri(first), sparql.integer(1)), (sparql.iri(second), sparql.integer(2))]
-    rows = list(select(sparql.query("least-upper-bound").bind(concept=pair)))
+    rows = list(select(sparql.query("least-upper-bound").bind({"LIMIT 1": Term("")}, concept=pair)))
 
     above_first, above_second = (closure(copy.parents, [copy.numbers[iri]]) for iri in (first, second))
-    closed = {
-        f"{copy.weights.rank[bound]}:{(bound in above_first) + 2 * (bound in above_second)}"
+    closed = [
+        (
+            (bound in above_first) + 2 * (bound in above_second),
+            copy.weights.rank[bound],
+            copy.information[bound],
+        )
         for bound in above_first | above_second
-    }
-    if len(rows) == 1 and set(rows[0][3].split()) == closed:
-        return _checked(copy, *rows[0][:3])
+    ]
+    if [tuple(map(number_in, (row[3], row[4], row[2]))) for row in rows] == sorted(closed, reverse=True):
+        return _checked(*rows[0][:3])
 
     steps = without_path(select, copy, above_first | above_second)
     common = (row for row in steps if copy.numbers[row[0]] in above_first & above_second)
     iri, _, weight, information, _ = max(common, key=lambda row: int(row[4]))
-    return _checked(copy, iri, weight, information)
+    return _checked(iri, weight, information)
 
 
-def _checked(copy: WeightsCopy, iri: str, weight: str, information: str) -> Bound:
-    with suppress(KeyError, ValueError):
-        bound = Bound(iri, float(weight), float(information))
-        fits = math.isclose(bound.weight, math.exp(-bound.information), rel_tol=1e-6, abs_tol=1e-300)
-        if fits and bound.information == copy.information[copy.numbers[iri]]:
-            return bound
-    raise WeightsChangedError
+def _checked(iri: str, weight: str, information: str) -> Bound:
+    bound = Bound(iri, number_in(weight), float(information))
+    if not math.isclose(bound.weight, math.exp(-bound.information), rel_tol=1e-6, abs_tol=1e-300):
+        raise WeightsChangedError
+    return bound

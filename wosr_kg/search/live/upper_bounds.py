@@ -33,7 +33,7 @@ def embedded(weighted: WeightedOntology) -> Select:
 def upper_bounds(select: Select, copy: WeightsCopy, concepts: Collection[int]) -> dict[int, float]:
     """Everything at or above some concepts, with its IC. Raises `WeightsChangedError`."""
     rows = select_for(select, query("upper-bounds"), "concept", (copy.iris[concept] for concept in concepts))
-    bounds = {copy.numbers.get(iri, -1): _number(information) for iri, information in rows}
+    bounds = {copy.numbers.get(iri, -1): number_in(information) for iri, information in rows}
     closed = closure(copy.parents, concepts)
     if bounds == {bound: copy.information[bound] for bound in closed}:
         return bounds
@@ -49,12 +49,13 @@ def without_path(select: Select, copy: WeightsCopy, concepts: Iterable[int]) -> 
         for parent in [iris[parent] for parent in copy.parents.get(concept, ())] or [""]
     }
     rows = list(select_for(select, query("weights-of"), "concept", {row[0] for row in expected}))
-    if {(row[0], row[1], _number(row[3]), _number(row[4])) for row in rows} != expected:
+    if {(row[0], row[1], number_in(row[3]), number_in(row[4])) for row in rows} != expected:
         raise WeightsChangedError
     return rows
 
 
-def _number(text: str) -> float:
+def number_in(text: str) -> float:
+    """NaN, which equals nothing, for a cell that holds no number."""
     try:
         return float(text)
     except ValueError:
