@@ -7,6 +7,7 @@ import polars as pl
 import pytest
 
 import wosr_kg
+from tests.files.conftest import xlsx  # noqa: F401 (a fixture)
 from tests.support import EX, LIFE, PETS, short, turtle, wosr, wosr_json, written
 from wosr_kg import Request
 from wosr_kg.errors import SourceError, UsageError
@@ -78,6 +79,12 @@ def test_a_table_takes_importance_among_and_where(index, tmp_path):
     assert found == answered(index.match(expected)) | {"c": [("tom", 0.5)]}
     with pytest.raises(SourceError, match="line 5: the request already has another where"):
         index.match(written(tmp_path, text + "c\tCat\t\t?resource a ?b\n", "a.tsv"))
+
+
+def test_one_workbook_may_hold_requests_and_judgements(index, xlsx):  # noqa: F811
+    judged = {"A1": "request", "B1": "resource", "C1": "relevance", "A2": "a", "B2": EX + "tom", "C2": 1}
+    book = xlsx(judged, {"A1": "request", "B1": "concept", "A2": "a", "B2": "Cat"})
+    assert wosr_kg.evaluate(index, book, book, models="uniform/semsim").best.metrics["mrr"].value == 1
 
 
 def test_a_text_may_stand_in_for_the_concepts(index):

@@ -45,9 +45,10 @@ class Document:
         self._rdf.load(store, NamedNode(self.graph))
 
     def digest(self) -> str:
-        """The SHA-256 of the decompressed content."""
+        """The SHA-256 of the decompressed file, or of the triples if the file alone does not decide them."""
         digest = hashlib.sha256()
-        for block in byte_blocks(self.path) if self.path else self._rdf.blocks():
+        path = None if self._rdf.depends_on_settings else self.path
+        for block in byte_blocks(path) if path else self._rdf.blocks():
             digest.update(block)
         return digest.hexdigest()
 

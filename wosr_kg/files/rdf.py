@@ -39,6 +39,7 @@ class Rdf:
     prefixes: dict[str, str] = field(default_factory=dict)
     base: str | None = None
     notices: list[Notice] = field(default_factory=list)
+    depends_on_settings: bool = False  # so the same file may give other triples
 
     @classmethod
     def of_turtle(cls, name: object, statements: Iterable[str]) -> "Rdf":

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from unicodedata import normalize
 from urllib.parse import quote
 
@@ -52,7 +52,7 @@ def as_skos(file: SourceFile, taxa: list[Taxon]) -> Rdf:
             facts += (f"skos:{link} {Literal(text)}" for link, some in texts.items() for text in some)
             yield f"<{iri}> a skos:Concept ; {' ; '.join(facts)} .\n"
 
-    return Rdf.of_turtle(file.path, statements())
+    return replace(Rdf.of_turtle(file.path, statements()), depends_on_settings=True)
 
 
 def _iri(name: str, namespaces: dict[str, str], base: str) -> str:

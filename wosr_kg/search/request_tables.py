@@ -75,14 +75,13 @@ def read_requests(table: object, settings: Settings) -> list[RequestRow]:
     source = Path(table) if isinstance(table, str | PathLike) else table
     title = source if isinstance(source, Path) else "the frame"
     found: dict[str | int, tuple[int, dict[str, Any]]] = {}
-    columns = [*_LISTS, *_TEXTS]
+    columns, cause = [*_LISTS, *_TEXTS], "holds no requests"
     for line, row in read_rows(
         source, ["request"], columns, renamed=renamed_columns(settings, ["request", *columns])
     ):
-        if row.keys().isdisjoint(("concept", "like", "text")):
-            raise SourceError(
-                f"{title} has no column 'concept'; if it has another title, give --column concept=TITLE"
-            )
+        if row.keys().isdisjoint(("concept", "like", "text")):  # such as a workbook's sheet of judgements
+            cause = "has no column 'concept'; if it has another title, give --column concept=TITLE"
+            continue
         _, parts = found.setdefault(row.pop("request") or line, (line, {}))
         for column, cell in row.items():
             if cell and column in _LISTS:
@@ -90,7 +89,7 @@ def read_requests(table: object, settings: Settings) -> list[RequestRow]:
             elif cell and parts.setdefault(column, cell) != cell:
                 raise malformed(title, line, f"the request already has another {column}")
     if not found:
-        raise SourceError(f"{title} holds no requests")
+        raise SourceError(f"{title} {cause}")
     return [
         RequestRow(name if isinstance(name, str) else "", line, Request(**parts))
         for name, (line, parts) in found.items()

@@ -210,6 +210,8 @@ COLUMNS = {
 def test_frames_and_mappings_are_read_as_tables_are(tmp_path, source):
     assert read(source) == [("1", "Cat", 0.5), ("1", "Dog", 0.5), ("2", "Oak", None)]
     assert short(search_both(wosr_kg.open(turtle(tmp_path, LIFE), source), "Fern")) == [("2", 0.5)]
+    wosr_kg.load(tmp_path / "store", tmp_path / "graph.ttl", source)
+    assert short(wosr_kg.open(tmp_path / "store").search("Fern")) == [("2", 0.5)]
 
 
 @pytest.mark.parametrize(

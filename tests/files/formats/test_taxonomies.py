@@ -8,7 +8,7 @@ import pytest
 
 import wosr_kg
 from tests.support import EX, codes, lub_both, search_both, short
-from wosr_kg.errors import AmbiguousConceptError, SourceError
+from wosr_kg.errors import AmbiguousConceptError, SourceError, StoreError
 from wosr_kg.vocabulary import OBO, SKOS
 
 PATHS = "Animal > Cat\nAnimal > Dog\nPlant > Oak\nPlant > Fern\n"
@@ -148,6 +148,14 @@ def test_an_id_under_two_parents_is_one_concept_with_its_children(write):
     assert [graph.lub("Manx", parent).label for parent in ("Pet", "Hunter")] == ["Pet", "Hunter"]
 
 
+def test_a_table_read_under_other_settings_is_other_content(write, tmp_path):
+    path = write("a.csv", "concept,parent\nex:Cat,ex:Animal\n")
+    wosr_kg.load(tmp_path / "store", path)
+    assert wosr_kg.load(tmp_path / "store", path)[0].triples is None
+    with pytest.raises(StoreError, match="other content"):
+        wosr_kg.load(tmp_path / "store", path, prefix={"ex": EX})
+
+
 def test_a_first_line_that_may_be_a_title_is_pointed_out(write):
     assert codes(wosr_kg.open(write("a.txt", "My export\n" + PATHS)).lub("cat", "dog")) == {
         "possible-title": 1
@@ -183,6 +191,7 @@ def test_a_jskos_scheme_is_no_concept(write):
         ("a.txt", NUMBERED + "3 - Plant > Moss\n", "line 5: the id '3' is already that of 'Cat'"),
         ("a.txt", NUMBERED + "9 - Plant > Oak\n", "line 5: .* already has the id '5'"),
         ("a.csv", "sku,price,tag\nx,1,A > B\ny,2,A > C\n", "no column called"),
+        ("a.csv", "sku,concept\nx1,A > B\nx2,A > C\n", "no column called 'resource'"),
         ("a.csv", "concept,parent,label\n1,,A\n1,,B\n", "line 3: '1' is labelled 'B' here"),
         ("a.csv", "concept,parent,label\n1,,A\n2,,A\n3,A,B\n", "line 4: the parent 'A' names 2"),
         ("a.csv", "concept,parent\nA,\n,A\n", "line 3: the concept is missing"),

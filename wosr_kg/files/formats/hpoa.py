@@ -2,10 +2,12 @@
 
 import math
 import re
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
-from statistics import fmean
+from itertools import compress, count
+
+import numpy as np
 
 from wosr_kg.files.source_file import SourceFile
 from wosr_kg.files.tables.cells import is_negated, parse_frequency
@@ -35,15 +37,22 @@ def read_annotations(file: SourceFile, rows: RowFilter) -> Iterator[Chunk]:
     required = dict.fromkeys(("database id", "hpo id", "aspect", "qualifier", "frequency", *rows.columns))
     required.pop("database", None)
     chunks = read_table(file.path, Columns(list(required), ["disease name"], _OLDER_TITLES))
-    kept = list(rows.applied(map(_named, chunks)))
-    pooled = _pooled(kept)
-    for chunk in kept:
-        cells = zip(_pairs(chunk), chunk.columns["frequency"], strict=True)
-        frequencies = [pooled.get(pair, cell) for pair, cell in cells]
-        yield replace(chunk, columns={**chunk.columns, "frequency": frequencies})
+    kept = list(rows.applied(_named(chunk, rows) for chunk in chunks))
+    frequencies = [list(chunk.columns["frequency"]) for chunk in kept]
+    for places in _repeats(kept):
+        for number, row in places:
+            try:
+                parse_frequency(frequencies[number][row])
+            except ValueError as error:
+                raise kept[number].fault(row, str(error)) from error
+        pooled = _pool([frequencies[number][row] for number, row in places])
+        for number, row in places:
+            frequencies[number][row] = pooled
+    for chunk, column in zip(kept, frequencies, strict=True):
+        yield replace(chunk, columns={**chunk.columns, "frequency": column})
 
 
-def _named(chunk: Chunk) -> Chunk:
+def _named(chunk: Chunk, rows: RowFilter) -> Chunk:
     if "#" in "".join(chunk.columns["database id"]):  # the comments of a second file that was appended
         chunk = chunk.where([not cell.startswith("#") for cell in chunk.columns["database id"]])
     chunk.require_filled("database id", "hpo id", "aspect")
@@ -52,32 +61,25 @@ def _named(chunk: Chunk) -> Chunk:
         "resource": diseases,
         "concept": chunk.columns["hpo id"],
         "label": chunk.columns.get("disease name", [""] * len(diseases)),
-        "database": [disease.partition(":")[0] for disease in diseases],
     }
+    if "database" in rows.columns:
+        columns["database"] = [disease.partition(":")[0] for disease in diseases]
     return replace(chunk, columns={**chunk.columns, **columns})
 
 
-def _pairs(chunk: Chunk) -> Iterator[tuple[str, str, str]]:
-    return zip(*(chunk.columns[name] for name in ("resource", "concept", "qualifier")), strict=True)
-
-
-def _pooled(chunks: list[Chunk]) -> dict[tuple[str, str, str], str]:
-    """The one frequency of each disease and term that several rows report, as each study has its own."""
-    counts: Counter[tuple[str, str, str]] = Counter()
-    for chunk in chunks:
-        counts.update(_pairs(chunk))
-    reports: dict[tuple[str, str, str], list[str]] = {
-        pair: [] for pair, count in counts.items() if count > 1 and not is_negated(pair[2])
-    }
-    for chunk in chunks:
-        for row, pair in enumerate(_pairs(chunk)):
-            if pair in reports:
-                reports[pair].append(cell := chunk.columns["frequency"][row])
-                try:
-                    parse_frequency(cell)
-                except ValueError as error:
-                    raise chunk.fault(row, str(error)) from error
-    return {pair: _pool(cells) for pair, cells in reports.items()}
+def _repeats(chunks: list[Chunk]) -> Iterator[list[tuple[int, int]]]:
+    """The chunks and rows of each disease and term that several studies report."""
+    pairs = (zip(chunk.columns["resource"], chunk.columns["concept"], strict=True) for chunk in chunks)
+    hashes = [np.fromiter(map(hash, some), np.int64) for some in pairs]  # to look at the few repeats only
+    ordered = np.sort(np.concatenate([np.empty(0, np.int64), *hashes]))
+    repeated = set(ordered[1:][ordered[1:] == ordered[:-1]].tolist())
+    places = defaultdict(list)
+    for number, (chunk, own) in enumerate(zip(chunks, hashes, strict=True)):
+        cells = chunk.columns
+        for row in compress(count(), map(repeated.__contains__, own.tolist())):
+            if not is_negated(cells["qualifier"][row]):
+                places[cells["resource"][row], cells["concept"][row]].append((number, row))
+    return iter(places.values())
 
 
 def _pool(cells: list[str]) -> str:
@@ -88,4 +90,4 @@ def _pool(cells: list[str]) -> str:
         shares.append(sum(int(found[1]) for found in counted) / sum(int(found[2]) for found in counted))
     known = [share for share in shares if not math.isnan(share)]
     # A row with no frequency still says that the disease has the feature.
-    return repr(fmean(known)) if any(known) or len(known) == len(shares) else ""
+    return repr(sum(known) / len(known)) if any(known) or len(known) == len(shares) else ""

@@ -26,7 +26,7 @@ _COLUMNS = Columns(
         "synonym": ("synonyms",),
     },
 )
-# Beside other columns, these titles may be those of annotations that lack --column resource=.
+# Over a lone column, these are titles too.
 _LONE_TITLES = {"concept", "category", "categories", "name", "label"}
 _ID = re.compile(r'"?([^\s>",;]+?)"?(?:\s+[-–:]\s+|:\s+|(\s*[\t,;])\s*)(.+)', re.DOTALL)
 _QUOTED = re.compile(r'"(?:[^"]++|"")*+"')
@@ -43,10 +43,18 @@ class _Entry(NamedTuple):
 def recognises(file: SourceFile) -> bool:
     if not file.top_rows or file.start.startswith(("<", "@")):
         return False
+    if not file.has_header(_COLUMNS) and any(map(_may_head_annotations, file.top_rows)):
+        return False
     texts = (
         [file.start, *map("".join, file.top_rows)] if "\0" not in file.head else map("".join, file.top_rows)
     )
     return any(">" in text for text in texts)
+
+
+def _may_head_annotations(row: list[str]) -> bool:
+    """Annotations may name their concepts by paths, and lack only `--column resource=`."""
+    titles = set(map(title_key, row)) - {""}
+    return len(titles) > 1 and not titles.isdisjoint(("resource", "concept"))
 
 
 def read(file: SourceFile) -> Rdf:
