@@ -60,15 +60,20 @@ def read_frame(native: Any, columns: Columns) -> Iterator[Chunk]:
 
 def cell_texts(values: list[Any], place: str, *, several: bool = True) -> list[str]:
     """Python values as a file would have them, lists too if a cell may hold `several`. Raises SourceError."""
-    try:
+    kinds = set(map(type, values))
+    if kinds == {str}:
         return list(map(str.strip, values))
-    except TypeError:
-        return [_cell_text(value, place, several) for value in values]
+    if kinds <= {str, int, float, type(None)}:  # which repeat, and can be looked up
+        texts = {value: _cell_text(value, place, several) for value in set(values)}
+        return list(map(texts.__getitem__, values))
+    return [_cell_text(value, place, several) for value in values]
 
 
 def _cell_text(value: Any, place: str, several: bool) -> str:
     if isinstance(value, str):
         return str.strip(value)
+    if several and type(value) is list and set(map(type, value)) == {str}:
+        return "|".join(value)
     if is_null(value):
         return ""
     if isinstance(value, Real) or type(value).__name__ in ("Decimal", "UUID", "bool"):
