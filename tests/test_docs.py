@@ -6,6 +6,7 @@ import re
 import signal
 import subprocess
 import sys
+from ast import literal_eval
 from contextlib import ExitStack, contextmanager, suppress
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
@@ -15,12 +16,11 @@ from threading import Thread
 import pyoxigraph
 import pytest
 
-from tests.files.conftest import xlsx  # noqa: F401 (a fixture)
 from tests.servers import free_port, virtuoso_if_installed
 from tests.service.running import chromium
 from tests.support import ROOT
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").rglob("*.md"))]
 
 
 @contextmanager
@@ -63,9 +63,10 @@ def link_to(folder, *files):
 @pytest.mark.parametrize(
     ("page", "expected"),
     [
-        ("README.md", "R2 0.829740638"),
-        ("docs/commands.md", "winter\t1\t"),
-        ("docs/library.md", "typo unknown concept 'Coton'"),
+        ("README.md", "1  0.8467  R3"),
+        ("docs/getting-started.md", "1 garden.jpg 0.83"),
+        ("docs/searching.md", "rdflib: https://w3id.org/wosr/clothing#R3 0.8467"),
+        ("docs/guides/authoring.md", "coffees 0.57, teas 0.61"),
         ("docs/administration.md", "Dropped urn:wosr:weights"),
         ("docs/evaluate.md", "uniform/semsim"),
     ],
@@ -106,18 +107,31 @@ def test_the_administrators_guide(place, data, tmp_path):
     assert "Dropped urn:example:similar" in output
 
 
-def test_the_pipeline_guide(data, tmp_path, xlsx):  # noqa: F811
+def test_the_pipeline_guide(data, tmp_path):
     link_to(tmp_path, *(data / "hpo").iterdir())
-    patients = [line.split("\t") for line in (data / "hpo/requests.tsv").read_text().splitlines()]
-    rows = enumerate(patients, 1)
-    cells = {
-        f"{column}{number}": cell for number, row in rows for column, cell in zip("AB", row, strict=True)
-    }
-    xlsx(cells).rename(tmp_path / "patients.xlsx")
     output = follow("docs/guides/pipeline.md", tmp_path)
-    assert 'score = "likelihood"' in (tmp_path / "wosr.toml").read_text()
-    assert int(re.search(r"(\d+) diagnoses", output)[1]) > 100
-    assert output.splitlines()[-1].count("obo/HP_") == 2
+    assert "The best model is annotation-frequency/likelihood" in output
+    assert int(re.search(r"(\d+) of 194 diagnoses", output)[1]) > 70
+    assert len((tmp_path / "ranked.tsv").read_text().splitlines()) == 1 + 5 * 294
+
+
+def test_the_notebook_guide(data, tmp_path):
+    link_to(tmp_path, *(data / "go").iterdir())
+    output = follow("docs/guides/notebook.md", tmp_path)
+    assert "DNA repair 0." in output
+    clusters = list(literal_eval(output.splitlines()[-1]).values())
+    assert clusters in ([1, 1, 1, 2, 2, 2], [2, 2, 2, 1, 1, 1])
+
+
+def test_the_diagnosis_guide(data, tmp_path):
+    link_to(tmp_path, *(data / "hpo").iterdir())
+    output = follow("docs/guides/diagnosis.md", tmp_path)
+    assert "Marfan syndrome" in output
+    assert re.search(r"1 .* Pectus excavatum", output)
+
+
+def test_the_reference_is_up_to_date():
+    subprocess.run([sys.executable, ROOT / "scripts" / "write-reference", "--check"], check=True)
 
 
 def test_the_application_guide(tmp_path):
@@ -131,13 +145,16 @@ def test_the_application_guide(tmp_path):
     with ExitStack() as stack:
         stack.callback(stack.enter_context(site).shutdown)
         output = stack.enter_context(following(text, tmp_path))
-        assert re.findall(r"clothing#(R\d+) [\d.e]+ (\d+)", output) == [("R7", "80"), ("R4", "60")]
-        assert re.search(r'"label": ?"R2"', output)
+        prices = dict(re.findall(r"example/(\d+)> \S+ (\d+)", (tmp_path / "prices.ttl").read_text()))
+        hits = re.findall(r"(?m)^ +\d+ +[\d.]+ +(.*?) +https://shop.example/(\d+)$", output)
+        assert [int(prices[number]) < 50 for _, number in hits] == [True] * 10
+        assert hits[0][0] == "Nylon Stoves"
+        assert re.search(r'"rank": ?11', output)
 
         page = stack.enter_context(chromium()).new_page()
         with page.expect_console_message(lambda said: said.type == "log") as logged:
             page.goto(f"http://localhost:{site.server_port}/")
-        assert logged.value.args[0].json_value() == ["R2", "R3", "R7"]
+        assert logged.value.args[0].json_value()[0].startswith("https://shop.example/")
         with page.expect_console_message(lambda said: "blocked by CORS policy" in said.text):
             page.goto(f"http://127.0.0.1:{site.server_port}/")  # the same page, from an origin not named
 
