@@ -16,7 +16,7 @@ from threading import Thread
 import pyoxigraph
 import pytest
 
-from tests.servers import free_port, virtuoso_if_installed
+from tests.servers import free_port
 from tests.service.running import chromium
 from tests.support import ROOT
 
@@ -167,9 +167,3 @@ def test_links(page):
         if anchor:
             headings = re.findall(r"(?m)^#+ (.*)", linked.read_text())
             assert anchor in [re.sub(r"[^\w -]", "", title).lower().replace(" ", "-") for title in headings]
-
-
-@pytest.fixture
-def virtuoso():
-    """A server of its own: one that many tests have filled and emptied can stall on a grouped query."""
-    yield from virtuoso_if_installed()
