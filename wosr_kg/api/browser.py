@@ -20,6 +20,7 @@ from wosr_kg.vocabulary import RDFS, WOSR
 __all__ = ["Browser", "scores_taking"]
 
 _MOST_CANDIDATES = 100
+_MOST_LABELS_HELD = 100_000
 
 Description = dict[str, Any]  # plain JSON
 
@@ -32,6 +33,13 @@ class Browser:
         self._snapshot, self._prefixes = index.snapshot, index.prefixes
         self.annotation_count = len(index.snapshot.collection.columns)
         self._hierarchy, self._lexicon = index.snapshot.hierarchy, index.snapshot.lexicon
+
+    @cached_property
+    def label(self) -> Callable[[str], str]:
+        """From a concept's IRI to its label. Finding them one by one takes a tenth of an explained search."""
+        if len(self._lexicon.iris) > _MOST_LABELS_HELD:
+            return self.index.numbers.label
+        return dict(zip(self._lexicon.iris, self._lexicon.labels, strict=True)).__getitem__
 
     def knows(self, name: str) -> bool:
         """Whether exactly one concept has this name, which takes no search to find out."""

@@ -24,6 +24,7 @@ def bounded_search(served: ServedIndex, request: Request, limits: Limits) -> Res
     results = index.search(request._replace(top=bounded_cut(request, limits).top or limits.top + 1))
     if len(results) > limits.top:
         raise LimitError(f"there are more than {limits.top:,} hits; give a top, or a higher threshold")
+    results.label = served.browser.label
     return results
 
 

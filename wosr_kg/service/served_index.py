@@ -52,3 +52,4 @@ class ServedIndex:
         self.browser.suggest("some words", 100)
         index.mentions("some words")
         self.browser.concept(None)
+        self.browser.label(concepts[0])
