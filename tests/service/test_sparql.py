@@ -245,6 +245,15 @@ def test_candidates_make_one_search(clothing, index, given, among):
     assert sorted(clothing.rows(query)) == best(index, "Cotton", among=among)
 
 
+def test_thousands_of_candidates(clothing, index, oxigraph):
+    among = [f"{EX}R{number}" for number in range(3, 5000)]
+    listed = SEARCH.format("ex:Cotton ; wosr:among " + ", ".join(f"<{iri}>" for iri in among))
+    assert clothing.rows(f"SELECT ?rank ?item {{ {listed} }}") == best(index, "Cotton", among=among)
+    joined = SEARCH.format(f"ex:Cotton ; wosr:among '{'|'.join(among)}'")
+    query = f"SELECT ?item {{ SERVICE <{clothing.url}/sparql> {{ {joined} }} }} ORDER BY ?rank"
+    assert oxigraph.column(PREFIXES + query) == [EX + item for _, item in best(index, "Cotton", among=among)]
+
+
 def test_a_search_by_text(clothing, index):
     search = SEARCH.format("ex:CHN ; wosr:text 'silk jackets'")
     query = f"SELECT ?rank ?item {{ {search} }}"
@@ -298,6 +307,8 @@ def test_provenance(clothing):
         (f"SELECT * {{ {SEARCH.format('ex:Wool ; wosr:tpo 1')} }}", 422, "no wosr:tpo"),
         (f"SELECT * {{ {SEARCH.format('ex:Wool ; wosr:top 1')} }}", 422, "one value"),
         (f"SELECT * {{ {SEARCH.format('ex:Wool ; wosr:threshold ex:a')} }}", 422, "threshold"),
+        (f"SELECT * {{ {SEARCH.format('(ex:Wool ex:Silk)')} }}", 422, "not a list"),
+        (f"SELECT * {{ {SEARCH.format('ex:Wool')} . ?item wosr:anotatedWith ?c }}", 422, "wosr:anotatedWith"),
         ("SELECT * { [] wosr:concept ex:Wool ; wosr:result ?r }", 422, "a wosr:Search"),
         ("SELECT * { [] a wosr:Comparison ; wosr:requested ex:Wool ; wosr:lub ?l }", 422, "wosr:matched"),
         ("INSERT DATA { ex:a ex:b ex:c }", 403, "read-only"),

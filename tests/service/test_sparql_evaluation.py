@@ -20,7 +20,9 @@ TRIPLES = [
     f"[] COTTON ; {OUTPUT}",
     f"VALUES ?c {{ ex:Wool ex:Cotton ex:Natural }} [] EACH ; {OUTPUT}",
     f"[] EACH ; {OUTPUT} . ex:R6 wosr:annotatedWith ?c",
+    "[] COTTON ; wosr:result/wosr:resource ?item",
     "?item wosr:annotatedWith ?c",
+    "?item wosr:annotatedWith/wosr:parent ?c",
     "?item wosr:annotatedWith ex:Cotton",
     "?item wosr:annotatedWith ex:CHN, ?c",
     "?other wosr:annotatedWith ?c",
@@ -114,7 +116,7 @@ def group(chance, depth):
     def element():
         if depth and chance.random() < 0.5:
             return chance.choice(SHAPES).format(group(chance, depth - 1), group(chance, depth - 1))
-        return chance.choice(TRIPLES[:4] if chance.random() < 0.2 else TRIPLES)
+        return chance.choice(TRIPLES[:5] if chance.random() < 0.2 else TRIPLES)
 
     return " . ".join(element() for _ in range(chance.randint(1, 3)))
 

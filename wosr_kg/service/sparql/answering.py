@@ -20,9 +20,10 @@ from wosr_kg.service.sparql.calls import Calls, star_of
 from wosr_kg.service.sparql.facts import Facts
 from wosr_kg.service.sparql.memory_store import TYPE, MemoryStore
 from wosr_kg.service.sparql.results import SIGNATURES, CallResults
-from wosr_kg.service.sparql.syntax import Clause, Triple, Values
+from wosr_kg.service.sparql.syntax import Clause, Group, Triple, Values
 
 READ_ONLY = "this endpoint is read-only: it runs no update or LOAD"
+_LONG = 1000  # tokens
 _UPDATES = {"INSERT", "DELETE", "LOAD", "CLEAR", "DROP", "CREATE", "ADD", "MOVE", "COPY", "WITH"}
 _REFUSED = {
     "SERVICE": "this endpoint runs no SERVICE; call it from your own store instead",
@@ -52,7 +53,9 @@ def answer(text: str, url: str, accepted: Mapping[str, float], limits: Limits, s
     prologue, tokens = syntax.split_prologue(syntax.tokens_of(text))
     _refuse_other_sources(tokens)
     try:
-        with MemoryStore("", base).query(text) as checked:
+        with MemoryStore("", base).query(
+            text if len(tokens) < _LONG else _shortened(prologue, tokens)
+        ) as checked:
             selected = {str(variable) for variable in getattr(checked, "variables", ())}
         query, store = syntax.parse(tokens), MemoryStore(prologue, base)
         offered = {"SELECT": _TABLES, "ASK": _BOOLEANS}.get(query.keyword, _GRAPHS)
@@ -90,6 +93,20 @@ def _refuse_other_sources(tokens: list[str]) -> None:
         raise RequestError(403, READ_ONLY)
     for keyword in _REFUSED.keys() & map(str.upper, tokens):
         raise RequestError(400, _REFUSED[keyword])
+
+
+def _shortened(prologue: str, tokens: list[str]) -> str:
+    """The query with one of each list of constants. Oxigraph cannot plan a join of thousands."""
+    query = syntax.parse(tokens)
+    for group in (part for part in syntax.walk(query) if isinstance(part, Group)):
+        distinct = {
+            (each.subject, each.link)
+            if isinstance(each, Triple) and _is_constant(each.target)
+            else each: each
+            for each in group.elements
+        }
+        group.elements = list(distinct.values())
+    return f"{prologue} {syntax.text_of(query)}"
 
 
 def _undeclared_prefix(prologue: str, tokens: list[str]) -> str | None:

@@ -11,7 +11,7 @@ from itertools import combinations, islice, takewhile
 from pyoxigraph import BlankNode, NamedNode
 
 from wosr_kg.errors import LimitError, UsageError
-from wosr_kg.service.sparql.facts import Facts
+from wosr_kg.service.sparql.facts import PROPERTIES, Facts
 from wosr_kg.service.sparql.memory_store import TYPE, MemoryStore, Term
 from wosr_kg.service.sparql.results import CALL_NUMBER, OUTPUTS, SIGNATURES, CallResults
 from wosr_kg.service.sparql.syntax import (
@@ -53,7 +53,7 @@ class Calls:
 
     def make_all(self) -> None:
         """Changes the query in place."""
-        self._check_outputs()
+        self._check_properties()
         self._mark_undefined()
         while self._waiting:
             sources = {call: self._sources(call) for call in self._waiting}
@@ -80,28 +80,37 @@ class Calls:
                 yield _Call(kind, path, part, inputs, needs, self._below(part.subject, set(inputs)) - needs)
 
     def _below(self, node: str, inputs: set[Triple]) -> set[str]:
-        outputs = [
-            each for each in self._triples if self._store.iri(each.link) in OUTPUTS and each not in inputs
-        ]
+        outputs = [each for each in self._triples if self._may_be_output(each) and each not in inputs]
         found = {node}
         while more := variables_in(each.target for each in outputs if each.subject in found) - found:
             found |= more
         return found
 
-    def _check_outputs(self) -> None:
-        """A result's property on any other node would match nothing, and look like a search without hits."""
+    def _may_be_output(self, triple: Triple) -> bool:
+        link = self._store.iri(triple.link)
+        return link in OUTPUTS or not link  # a variable or a path
+
+    def _check_properties(self) -> None:
+        """A misspelt or misplaced property would match nothing, and look like a search without hits."""
         nodes = {node for call in self._waiting for node in call.gives}
         inputs = {each for call in self._waiting for each in call.inputs}
-        known = {link for signature in SIGNATURES.values() for link in signature.inputs} | OUTPUTS
         for triple in self._triples:
             link = self._store.iri(triple.link)
-            if (
-                link in known
-                and triple not in inputs
-                and (link not in OUTPUTS or triple.subject not in nodes)
+            if triple in inputs:
+                if triple.target.startswith(("(", "_:")):
+                    raise UsageError(
+                        f"{_short(link)} takes an IRI, a literal or a variable, not a list or a node"
+                    )
+            elif (
+                link.startswith(WOSR)
+                and link not in PROPERTIES
+                and not (link in OUTPUTS and triple.subject in nodes)
             ):
+                is_known = link in OUTPUTS or any(link in each.inputs for each in SIGNATURES.values())
                 raise UsageError(
                     f"{_short(link)} must hang from a node that is `a wosr:Search` or `a wosr:Comparison`"
+                    if is_known
+                    else f"nothing here has the property {_short(link)}"
                 )
 
     def _mark_undefined(self) -> None:
@@ -145,9 +154,7 @@ class Calls:
             if isinstance(element, Clause) and element.keyword in ("FILTER", "MINUS"):
                 return False
             triples = (each for each in walk(element) if isinstance(each, Triple))
-            return not any(
-                each.subject in pending and self._store.iri(each.link) in OUTPUTS for each in triples
-            )
+            return not any(each.subject in pending and self._may_be_output(each) for each in triples)
 
         ready = {
             part: variables_in([part])
@@ -171,11 +178,12 @@ class Calls:
         bound = variables_in(sources)
         if missing := call.needs - bound:
             raise UsageError(f"the input {min(missing)} is unbound; give its VALUES inside the SERVICE block")
-        scope = [self._query, *filter(_hides_variables, call.path)][-1]
-        columns = sorted(
-            call.needs | {name for name in bound & variables_in([scope]) if name.startswith(_MASK)}
-        )
+        columns = sorted(call.needs)
         rows: list[_Row] = self._rows(columns, sources) if columns else [()]
+        if any(None in row for row in rows):
+            scope = [self._query, *filter(_hides_variables, call.path)][-1]
+            columns += [name for name in bound & variables_in([scope]) if name.startswith(_MASK)]
+            _check_distinguishable(columns, rows := self._rows(columns, sources))
         table = Values([*columns, f"?wosr_call{len(self._waiting)}"], [])
         for group in self._pooled(call, columns, rows):
             bindings = [dict(zip(columns, row, strict=True)) for row in group]
@@ -207,8 +215,6 @@ class Calls:
         return groups.values()
 
     def _rows(self, columns: list[str], sources: list[Group]) -> list[_Row]:
-        if blank := [name for name in columns if name.startswith("_:")]:
-            raise UsageError(f"the input {blank[0]} is a blank node; use a variable")
         where = Group([Clause("UNION", [group]) for group in sources])
         query = Clause("SELECT", ["SELECT DISTINCT", *columns, where])
         self._facts.load_for(query)
@@ -218,7 +224,6 @@ class Calls:
             raise LimitError(f"the inputs of a call may have at most {self._most_rows:,} rows")
         if any(isinstance(term, BlankNode) for row in rows for term in row):
             raise UsageError("an input is bound to a blank node, which names nothing")
-        _check_distinguishable(columns, rows)
         return rows
 
     def _replace(self, call: _Call, table: Values) -> None:

@@ -7,11 +7,12 @@ from pyoxigraph import Literal, NamedNode
 
 from wosr_kg.api.browser import Browser
 from wosr_kg.service.sparql.memory_store import MemoryStore
+from wosr_kg.service.sparql.results import CALL_NUMBER
 from wosr_kg.service.sparql.syntax import Clause, Group, Part, Triple, Values, is_variable, variables_in
 from wosr_kg.vocabulary import RDFS, WOSR
 
 _LINKS = (WOSR + "annotatedWith", WOSR + "parent")
-_PROPERTIES = (
+PROPERTIES = (
     *_LINKS,
     RDFS + "label",
     *(WOSR + name for name in ("identifier", "weight", "informationContent")),
@@ -37,9 +38,9 @@ class Facts:
         narrow, whole = set[str](), set[str]()
         for triple, is_narrow in self._patterns(query, set()):
             iri = self._store.iri(triple.link)  # a variable or a path may match any property
-            (narrow if is_narrow else whole).update({iri}.intersection(_PROPERTIES) if iri else _PROPERTIES)
+            (narrow if is_narrow else whole).update({iri}.intersection(PROPERTIES) if iri else PROPERTIES)
         if query.keyword == "DESCRIBE":
-            (whole if variables_in([query]) else narrow).update(_PROPERTIES)
+            (whole if variables_in([query]) else narrow).update(PROPERTIES)
             self.subjects.update(self._store.iri(part) for part in query.parts if isinstance(part, str))
         for name in whole - self._whole:
             self._load(name, None)
@@ -90,7 +91,10 @@ class Facts:
                 self.subjects.update(iri(term) for row in element.rows for term in row)
             elif isinstance(element, Triple):
                 known = element.subject in narrow or not is_variable(element.subject)
-                if iri(element.link) in _NAMING or (known and iri(element.link) in _LINKS):
+                link = iri(element.link)
+                if link == CALL_NUMBER:
+                    narrow.add(element.subject)
+                elif link in _NAMING or (known and link in (*_LINKS, "") and "^" not in element.link):
                     narrow.add(element.target)
         return narrow
 

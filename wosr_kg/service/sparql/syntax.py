@@ -85,7 +85,7 @@ def split_prologue(tokens: list[str]) -> tuple[str, list[str]]:
 
 
 def parse(tokens: list[str]) -> Clause:
-    """`tokens` are those of a valid query, after its prologue."""
+    """`tokens` are those after the prologue. Not every fault in them is noticed."""
     return _Parser(tokens).query()
 
 
@@ -131,7 +131,7 @@ class _Parser:
         clause = Clause(self._next, [self._take()])
         if clause.keyword == "CONSTRUCT":
             is_short = self._skip("WHERE")
-            template = self._tokens[-1 - self._tokens[::-1].index("}") :]
+            template = self._tokens[-1 - [*reversed(self._tokens), "}"].index("}") :]
             clause.parts.append(" ".join(reversed(template)))
             if not is_short:
                 del self._tokens[-len(template) :]
