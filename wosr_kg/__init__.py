@@ -6,7 +6,6 @@
 'Natural'
 """
 
-from importlib import import_module
 from typing import TYPE_CHECKING
 
 from wosr_kg.errors import (
@@ -23,6 +22,7 @@ from wosr_kg.errors import (
     UsageError,
     WosrError,
 )
+from wosr_kg.lazy import lazy_getattr
 from wosr_kg.records import Answer, Candidate, Hit, Lub, Match, Notice, Report, Request, Results
 
 if TYPE_CHECKING:
@@ -80,9 +80,4 @@ _LAZY = {
     "evaluate": "evaluation.comparison",
     "Evaluation": "evaluation.results",
 }
-
-
-def __getattr__(name: str) -> object:
-    if name not in _LAZY:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(f"{__name__}.{_LAZY[name]}"), name)
+__getattr__ = lazy_getattr(__name__, _LAZY)

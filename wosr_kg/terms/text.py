@@ -1,4 +1,7 @@
-"""Words, stems and passages: how every part of the package reads text."""
+"""Words, stems and passages: how every part of the package reads text.
+
+Stored corpora and models were made by these rules, so they do not follow those of the look-up of names.
+"""
 
 import re
 import threading

@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import asdict
 
-from wosr_kg.api.formatting import SEPARATORS, Cell, aligned, as_json, delimited, printable
+from wosr_kg.output.formats import SEPARATORS, as_json
+from wosr_kg.output.tables import Cell, aligned, delimited, printable
 from wosr_kg.records import Notice
 from wosr_kg.terms.model import Model
 from wosr_kg.terms.precision import Measurement

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
 
-from wosr_kg.api.formatting import Cell, delimited, inert
 from wosr_kg.api.reading import malformed, parse_number, read_rows
 from wosr_kg.disk import replacing
 from wosr_kg.errors import OutputError, SourceError, choose
+from wosr_kg.output.tables import Cell, delimited, inert
 from wosr_kg.terms.relations import ACTIONS, Proposal
 from wosr_kg.terms.text import words
 

@@ -1,0 +1,15 @@
+"""Public names that are imported on first use, so that a command starts without NumPy."""
+
+from collections.abc import Callable, Mapping
+from importlib import import_module
+
+
+def lazy_getattr(package: str, modules: Mapping[str, str]) -> Callable[[str], object]:
+    """A `__getattr__` for `package` (PEP 562). `modules` gives the submodule that defines each name."""
+
+    def attribute(name: str) -> object:
+        if name not in modules:
+            raise AttributeError(f"module {package!r} has no attribute {name!r}")
+        return getattr(import_module(f"{package}.{modules[name]}"), name)
+
+    return attribute
