@@ -71,7 +71,15 @@ class Graph(Searchable):
         return self.sources.ask(lambda knowledge: self._live.ask(knowledge, question), is_short=True)
 
     def index(self) -> Index:
-        """A snapshot of the sources. It is the last one again if they are known not to have changed."""
+        """Read the sources once, into an index for many quick searches.
+
+        Returns:
+            A snapshot of the sources. It is the last one again if they are known not to have changed,
+            and it reuses the weighted ontology if only the annotations have.
+
+        Raises:
+            SourceError: The sources hold no concepts, or no annotations.
+        """
 
         def snapshot(knowledge: KnowledgeBase) -> tuple[object, Index]:
             dataset = knowledge.dataset
@@ -94,7 +102,20 @@ class Graph(Searchable):
     def weigh(
         self, output: str | PathLike[str] | None = None, *, merge: bool = False, write: bool = False
     ) -> WeightsSummary:
-        """Keep the weights in an OWL file (`merge`: with the ontology), or `write` them into the store."""
+        """Keep each concept's weight as an OWL annotation, in a file or in the store.
+
+        Args:
+            output: The file to write. Its ending chooses the syntax.
+            merge: Put the ontology in that file too.
+            write: Write into the store, in a graph of its own, and not to a file.
+
+        Returns:
+            Where the weights went, their model, and how many concepts and which roots they cover.
+
+        Raises:
+            UsageError: Both or neither of `output` and `write` were given, or there is no store.
+            OutputError: The file cannot be written.
+        """
         if write == (output is not None) or (merge and write):
             raise UsageError(
                 "weights go either to a file (-o FILE, with --merge or without) or into the store (--write)"
@@ -104,5 +125,18 @@ class Graph(Searchable):
         return weigh_into_file(self.sources, Path(output), merge=merge)
 
     def write(self, answers: Iterable[Answer], graph: str, *, explain: bool = False) -> int:
-        """Keep the answers of `match` or `match_all` in a graph of the store, and count its triples."""
+        """Keep the answers of a batch in the store, where plain SPARQL can use them.
+
+        Args:
+            answers: What `Index.match` or `Index.match_all` gave.
+            graph: The IRI of the graph. Earlier answers in it are replaced.
+            explain: Write each pair of concepts too.
+
+        Returns:
+            The number of triples that were written.
+
+        Raises:
+            UsageError: The sources have no store.
+            StoreError: The graph holds something other than answers.
+        """
         return write_answers(self.sources, answers, graph, explain=explain)

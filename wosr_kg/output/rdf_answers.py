@@ -10,6 +10,7 @@ HEADER = "".join(f"@prefix {name}: <{PREFIXES[name]}> .\n" for name in ("wosr", 
 def search(results: Results, *, explain: bool, name: str | None = None) -> str:
     lines = ["[] a wosr:Search", *([f"wosr:request {string(name)}"] if name else [])]
     lines += [f"wosr:concept {', '.join(map(iri, results.request))}", *_provenance(results)]
+    lines += [] if results.total is None else [f"wosr:total {results.total}"]
     return _statement(lines + [_result(hit, explain) for hit in results])
 
 
@@ -49,7 +50,9 @@ def _result(hit: Hit, explain: bool) -> str:
 def _pair(match: Match) -> str:
     ends = {"requested": match.requested, "matched": match.matched, "lub": match.lub}
     named = [f"wosr:{name} {iri(end)}" for name, end in ends.items() if end]
-    return " ; ".join([*named, f"wosr:similarity {_double(match.similarity)}"])
+    numbers = {"similarity": match.similarity, "importance": match.importance}
+    named += [f"wosr:{name} {_double(number)}" for name, number in numbers.items() if number is not None]
+    return " ; ".join(named)
 
 
 def _double(number: float) -> str:
