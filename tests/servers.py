@@ -1,5 +1,7 @@
 """Real stores on loopback: context managers for any script, and the `place` fixture for tests."""
 
+import json
+import os
 import shutil
 import socket
 import subprocess
@@ -67,6 +69,8 @@ JENA_JARS = (
     "slf4j-api slf4j-nop thrift titanium-json-ld"
 )
 ENGINES = Path(__file__).parent / "engines"
+# The engines of the contract suite. scripts/test-comunica adds the last.
+STORES = ["directory", "oxigraph", "virtuoso", "jena", *["comunica"] * ("COMUNICA_ENV" in os.environ)]
 ALL_GRAPHS = "SELECT ?g WHERE { GRAPH ?g { ?s ?p ?o } } GROUP BY ?g"
 
 
@@ -96,9 +100,11 @@ class Server:
     def column(self, sparql):
         """The first column of a plain query's answer, as a third party would see it."""
         body = urllib.parse.urlencode({"query": sparql}).encode()
-        request = urllib.request.Request(self.location, body, {"Accept": "text/csv"})
+        request = urllib.request.Request(self.location, body, {"Accept": "application/sparql-results+json"})
         with _opener().open(request, timeout=60) as answer:
-            return [line.split(",")[0].strip('"') for line in answer.read().decode().splitlines()[1:]]
+            results = json.load(answer)
+        first = results["head"]["vars"][0]
+        return [row.get(first, {}).get("value", "") for row in results["results"]["bindings"]]
 
 
 def _opener(*handlers):
@@ -234,6 +240,14 @@ def jena():
 @pytest.fixture(scope="session")
 def union_jena():
     yield from _jena_if_installed("union")
+
+
+@pytest.fixture(scope="session")
+def comunica(tmp_path_factory):
+    port, packages = free_port(), Path(os.environ["COMUNICA_ENV"])
+    command = [packages / "bin" / "node", ENGINES / "comunica-endpoint.mjs", str(port), packages]
+    with _running(command, tmp_path_factory.mktemp("comunica"), port):
+        yield Server(f"http://127.0.0.1:{port}/sparql", f"http://127.0.0.1:{port}/sparql")
 
 
 @pytest.fixture(params=["directory", "oxigraph", "virtuoso"])

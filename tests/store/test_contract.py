@@ -5,6 +5,7 @@ from contextlib import contextmanager
 import pytest
 from pyoxigraph import BlankNode, Literal, NamedNode, RdfFormat, Triple, parse
 
+from tests.servers import STORES
 from tests.store.samples import ANCESTORS, EVERYTHING, LINKS, chain, insert, links, selected
 from wosr_kg import progress
 from wosr_kg.errors import StoreError, UsageError
@@ -13,7 +14,7 @@ from wosr_kg.store.registry import REGISTRY_GRAPH
 from wosr_kg.store.sparql import Query, double, iri, string
 from wosr_kg.vocabulary import WEIGHTS_GRAPH, WOSR, XSD
 
-pytestmark = pytest.mark.parametrize("place", ["directory", "oxigraph", "virtuoso", "jena"], indirect=True)
+pytestmark = pytest.mark.parametrize("place", STORES, indirect=True)
 S, P = NamedNode("urn:s"), NamedNode("urn:p")
 
 

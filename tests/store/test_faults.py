@@ -304,3 +304,12 @@ def test_fusekis_form_limit_and_update_address(jena):
     store = RemoteStore(jena.location + "?key=1")
     store.write("urn:g", [Triple(NamedNode("urn:s"), NamedNode("urn:p"), Literal(a)) for a in abstracts], "")
     assert selected(store, LINKS) == {("urn:s", abstract) for abstract in abstracts}
+
+
+@pytest.mark.parametrize("place", ["oxigraph", "virtuoso"], indirect=True)
+def test_a_blank_node_is_the_same_in_a_page(place, monkeypatch):
+    place.update('INSERT { GRAPH <urn:g> { [] <urn:p> "é" . <urn:a> <urn:p> 1 } } WHERE { BIND (1 AS ?one) }')
+    rows = selected(place.store, LINKS)
+    monkeypatch.setattr(paging, "FIRST_ROWS", 2)
+    assert selected(place.store, LINKS) == rows
+    assert sorted(row[0][:2] for row in rows) == ["_:", "ur"]

@@ -9,7 +9,7 @@ from functools import cached_property
 from pathlib import Path
 
 import numpy as np
-from pyoxigraph import Triple
+from pyoxigraph import Quad
 
 from wosr_kg.annotations.reader import annotation_notices
 from wosr_kg.annotations.table import Table, read_annotations
@@ -26,7 +26,7 @@ from wosr_kg.store import sparql
 from wosr_kg.store.addresses import refuse_mistyped_url
 from wosr_kg.store.prefixes import Prefixes
 from wosr_kg.store.protocol import Store
-from wosr_kg.store.turtle import triples_in
+from wosr_kg.store.turtle import quads_in
 from wosr_kg.vocabulary import WEIGHTS_GRAPH
 
 
@@ -37,7 +37,7 @@ class FileContent:
     name: str
     graph: str  # its own, unless another is chosen
     digest: str
-    triples: Iterable[Triple]
+    triples: Iterable[Quad]
     notices: Sequence[Notice] = ()
 
 
@@ -126,11 +126,11 @@ def _concept_term(cell: str, meaning: Meaning | None, members: Container[str], p
 
 def _document_content(document: Document) -> FileContent:
     without_weights = to_load(document)
-    triples = (quad.triple for quad in (document.quads() if without_weights is None else without_weights))
+    triples = document.quads() if without_weights is None else without_weights
     return FileContent(document.name, document.graph, document.digest(), triples, document.notices)
 
 
-def _table_triples(table: Table, concepts: Sequence[str]) -> Iterator[Triple]:
+def _table_triples(table: Table, concepts: Sequence[str]) -> Iterator[Quad]:
     def statements() -> Iterator[str]:
         pairs = table.pairs.pooled()
         resources = list(map(sparql.iri, pairs.resources))
@@ -148,7 +148,7 @@ def _table_triples(table: Table, concepts: Sequence[str]) -> Iterator[Triple]:
             resource, concept = resources[pairs.resource[pair]], concepts[pairs.concept[pair]]
             yield f"{resource} {links[link_number]} {concept} .\n"
 
-    return triples_in(statements())
+    return quads_in(statements())
 
 
 def digest_of(texts: Iterable[str]) -> str:

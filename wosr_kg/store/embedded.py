@@ -2,7 +2,9 @@
 
 import os
 from collections.abc import Iterable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext, suppress
+from dataclasses import replace
 from functools import cached_property
 from io import BytesIO
 from itertools import chain, islice
@@ -10,17 +12,26 @@ from pathlib import Path
 from typing import IO, Any, NamedTuple, cast
 
 import pyoxigraph
-from pyoxigraph import DefaultGraph, NamedNode, Quad, QueryResultsFormat, QuerySolutions, Triple
+from pyoxigraph import (
+    DefaultGraph,
+    NamedNode,
+    Quad,
+    QueryResultsFormat,
+    QuerySolutions,
+    RdfFormat,
+    Triple,
+    serialize,
+)
 
 from wosr_kg import progress
 from wosr_kg.errors import StoreError, UsageError
 from wosr_kg.store import directory
-from wosr_kg.store.graph_checksum import RunningChecksum
+from wosr_kg.store.graph_checksum import Checksum, checksum_of_quads
 from wosr_kg.store.protocol import Content, Reader, Row
-from wosr_kg.store.reading import StoreReader, watched
 from wosr_kg.store.registry import REGISTRY_GRAPH, Record, Registry, record_triple, without_records
 from wosr_kg.store.rows import spool, tsv_rows
 from wosr_kg.store.sparql import Query, about, query, update
+from wosr_kg.store.store_reader import StoreReader, watched
 from wosr_kg.store.writing import WritableStore, Writer, graph_node
 
 _BATCH = 10_000
@@ -69,16 +80,13 @@ class _Database:
         except OSError as error:
             raise StoreError(f"cannot write to {self.name}: {error}") from error
 
-    def in_graph(self, graph: str, triples: Iterable[Triple]) -> Iterator[list[Quad]]:
-        node, remaining = graph_node(graph), iter(triples)
+    def in_graph(self, graph: str, triples: Iterable[Triple | Quad]) -> Iterator[list[Quad]]:
         with progress.step(f"Writing to {self.name}") as advance:
-            while batch := [
-                Quad(each.subject, each.predicate, each.object, node) for each in islice(remaining, _BATCH)
-            ]:
+            for batch in _batches(graph, triples):
                 yield batch
                 advance(len(batch))
 
-    def fill(self, staging: str, triples: Iterable[Triple], graph: str) -> None:
+    def fill(self, staging: str, triples: Iterable[Triple | Quad], graph: str) -> None:
         self.add(chain.from_iterable(self.in_graph(staging, triples)))
 
     def copy(self, source: str, target: str, *, unless_in: str) -> None:
@@ -98,6 +106,14 @@ class _Database:
         return next(self.oxigraph.quads_for_pattern(None, None, None, graph), None) is not None
 
 
+def _batches(graph: str, triples: Iterable[Triple | Quad]) -> Iterator[list[Quad]]:
+    node, remaining = graph_node(graph), iter(triples)
+    while batch := [
+        Quad(each.subject, each.predicate, each.object, node) for each in islice(remaining, _BATCH)
+    ]:
+        yield batch
+
+
 @contextmanager
 def _reported(name: str) -> Iterator[None]:
     try:
@@ -110,25 +126,36 @@ class _EmbeddedWriter(Writer):
     _store: _Database
 
     def _write(self, contents: Sequence[Content], force: bool) -> list[int]:
-        """New graphs need no staging here, since one bulk load adds them together with their records."""
+        """New graphs need no staging here, since one bulk load adds them together with their records.
+
+        Their checksums are worked out while the loader writes its files, and are recorded next.
+        """
         if any(content.graph in self._registry.records for content in contents):
             return super()._write(contents, force)
-        counts = []
+        records = {graph: Record(1, graph, None, digest, writer=self._id) for graph, _, digest in contents}
+        blocks: dict[str, list[int]] = {graph: [] for graph in records}  # their sizes in `text`
+        summing: list[Future[list[Checksum]]] = []
 
-        def parts() -> Iterator[Iterable[Quad]]:
-            for graph, triples, digest in contents:
-                running = RunningChecksum(graph)
+        def batches() -> Iterator[list[Quad]]:
+            for graph, triples, _ in contents:
                 for batch in self._store.in_graph(graph, triples):
-                    running.add(batch)
+                    blocks[graph].append(text.write(serialize(batch, format=RdfFormat.N_QUADS) or b""))
                     yield batch
-                checksum = running.result()
-                counts.append(checksum.triples)
-                record = Record(1, graph, None, digest, checksum.triples, str(checksum), writer=self._id)
-                triple = record_triple(graph, str(record))
-                yield [Quad(triple.subject, triple.predicate, triple.object, NamedNode(REGISTRY_GRAPH))]
+            first = (record_triple(graph, str(record)) for graph, record in records.items())
+            yield from _batches(REGISTRY_GRAPH, first)
+            summing.append(thread.submit(checksums))
 
-        self._store.add(chain.from_iterable(parts()))
-        return counts
+        def checksums() -> list[Checksum]:
+            text.seek(0)
+            return [checksum_of_quads(map(text.read, sizes), graph) for graph, sizes in blocks.items()]
+
+        with _reported(self._store.name), spool() as text, ThreadPoolExecutor(1) as thread:
+            self._store.add(chain.from_iterable(batches()))
+            found = dict(zip(records, summing[0].result(), strict=True))
+        self._refresh()
+        self._advance({g: replace(records[g], triples=c.triples, checksum=str(c)) for g, c in found.items()})
+        self._forget()
+        return [checksum.triples for checksum in found.values()]
 
 
 class _EmbeddedReader(StoreReader):

@@ -1,13 +1,13 @@
 """A checksum of a graph's content, whatever its order. Compare only checksums from the same store."""
 
 from array import array
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from hashlib import md5
 from typing import NamedTuple, cast
 
 import numpy as np
 import pyoxigraph
-from pyoxigraph import Quad, QuerySolutions, RdfFormat
+from pyoxigraph import QuerySolutions, RdfFormat
 
 from wosr_kg.errors import StoreError
 from wosr_kg.store.protocol import Row, Select
@@ -16,7 +16,7 @@ from wosr_kg.store.sparql import Query, Term, about, query
 _INNER_SELECT = "SELECT ?s ?o ?hash WHERE { ?s ?o ?hash }"
 _DIGITS = 9
 # Escapes, blank nodes, triple terms, directions and datatypes: a store may not give these back as written.
-_NOT_VERBATIM = (b"\\", b"_:", b"<<(", b"--ltr .", b"--rtl .", b'"^^')
+_NOT_VERBATIM = (b"\\", b"_:", b"<<(", b"--ltr", b"--rtl", b'"^^')
 
 
 class Checksum(NamedTuple):
@@ -43,32 +43,26 @@ def stored_checksum(select: Select, graph: str) -> Checksum:
     return Checksum(triples, total + (numbers("blank-checksum")[0] if blank else 0))
 
 
-class RunningChecksum:
-    """What `stored_checksum` will be in Oxigraph, found in a fraction of the time as the quads go in."""
+def checksum_of_quads(blocks: Iterable[bytes], graph: str) -> Checksum:
+    """What `stored_checksum` gives in Oxigraph, but much sooner, from the N-Quads of one graph."""
+    ending, identities, hashes = f" <{graph}> .".encode(), array("q"), array("q")
+    others = pyoxigraph.Store()
+    for block in blocks:
+        lines = block.split(ending + b"\n")[:-1]
+        for mark in filter(block.__contains__, _NOT_VERBATIM):
+            marked = b"".join([line + ending + b"\n" for line in lines if mark in line])
+            others.extend(pyoxigraph.parse(marked, RdfFormat.N_QUADS, lenient=True))
+            lines = [line for line in lines if mark not in line]
+        digests = " 1".join(["", *[md5(line + b" .", usedforsecurity=False).hexdigest() for line in lines]])
+        hashes.extend(
+            [int(each[: _DIGITS + 1]) for each in digests.encode().translate(None, b"abcdef").split()]
+        )
+        identities.extend(map(hash, lines))
 
-    def __init__(self, graph: str) -> None:
-        self._graph = graph
-        self._lines, self._hashes = array("q"), array("q")
-        self._others = pyoxigraph.Store()
+    def select(asked: Query) -> Iterator[Row]:
+        solutions = cast(QuerySolutions, others.query(str(asked)))
+        return iter([tuple(cell.value for cell in row) for row in solutions])
 
-    def add(self, quads: Sequence[Quad]) -> None:
-        text = cast(bytes, pyoxigraph.serialize(quads, format=RdfFormat.N_QUADS))
-        lines = text.replace(f" <{self._graph}> .\n".encode(), b" .\n").split(b"\n")[:-1]
-        marks = [mark for mark in _NOT_VERBATIM if mark in text]
-        if others := {number for mark in marks for number, line in enumerate(lines) if mark in line}:
-            self._others.extend([quads[number] for number in others])
-            lines = [line for number, line in enumerate(lines) if number not in others]
-        digests = " 1".join(["", *[md5(line, usedforsecurity=False).hexdigest() for line in lines]])
-        numbers = digests.encode().translate(None, b"abcdef").split()
-        self._hashes.extend([int(number[: _DIGITS + 1]) for number in numbers])
-        self._lines.extend(map(hash, lines))
-
-    def result(self) -> Checksum:
-        def select(asked: Query) -> Iterator[Row]:
-            solutions = cast(QuerySolutions, self._others.query(str(asked)))
-            return iter([tuple(cell.value for cell in row) for row in solutions])
-
-        others = stored_checksum(select, self._graph)
-        first = np.unique(self._lines, return_index=True)[1]  # a line that is repeated is stored once
-        total = int(np.asarray(self._hashes)[first].sum())
-        return Checksum(others.triples + len(first), others.total + total)
+    rest = stored_checksum(select, graph)
+    first = np.unique(identities, return_index=True)[1]  # a line that is repeated is stored once
+    return Checksum(rest.triples + len(first), rest.total + int(np.asarray(hashes)[first].sum()))

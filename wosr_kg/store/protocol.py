@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
 from typing import NamedTuple, Protocol
 
-from pyoxigraph import Triple
+from pyoxigraph import Quad, Triple
 
 from wosr_kg.records import Notice
 from wosr_kg.store.sparql import Query
@@ -19,7 +19,7 @@ class Content(NamedTuple):
     """What a graph is to hold. `digest` stands for the input, and is None only to drop the graph."""
 
     graph: str
-    triples: Iterable[Triple]
+    triples: Iterable[Triple | Quad]  # a quad's own graph is ignored
     digest: str | None
 
 
@@ -108,7 +108,7 @@ class Connection(Protocol):
 
     def update(self, update: Query) -> None: ...
 
-    def fill(self, staging: str, triples: Iterable[Triple], graph: str) -> None:
+    def fill(self, staging: str, triples: Iterable[Triple | Quad], graph: str) -> None:
         """Add to a scratch graph the triples that are meant for `graph`."""
 
     def copy(self, source: str, target: str, *, unless_in: str) -> None:

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from itertools import islice
 
-from pyoxigraph import RdfFormat, Triple, parse
+from pyoxigraph import Quad, RdfFormat, Triple, parse
 
 from wosr_kg.vocabulary import PREFIXES
 
@@ -11,7 +11,11 @@ HEADER = "".join(f"@prefix {name}: <{iri}> .\n" for name, iri in PREFIXES.items(
 
 
 def triples_in(statements: Iterable[str]) -> Iterator[Triple]:
+    return (quad.triple for quad in quads_in(statements))
+
+
+def quads_in(statements: Iterable[str]) -> Iterator[Quad]:
     """Each statement is whole, uses only the built-in prefixes, and gives its blank nodes no labels."""
     remaining = iter(statements)
     while batch := list(islice(remaining, 5000)):
-        yield from (quad.triple for quad in parse(HEADER + "".join(batch), RdfFormat.TURTLE, lenient=True))
+        yield from parse(HEADER + "".join(batch), RdfFormat.TURTLE, lenient=True)

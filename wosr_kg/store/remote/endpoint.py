@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cache
 from urllib.parse import urlsplit
 
-from pyoxigraph import Triple
+from pyoxigraph import Quad, Triple
 
 from wosr_kg import progress
 from wosr_kg.errors import StoreError
@@ -139,7 +139,7 @@ class Endpoint:
         urls = [self._update_url] if self._update_url else [parts._replace(path=p).geturl() for p in paths]
         return [Client(url, self._timeout, self._credentials, self.software) for url in dict.fromkeys(urls)]
 
-    def fill(self, staging: str, triples: Iterable[Triple], graph: str) -> None:
+    def fill(self, staging: str, triples: Iterable[Triple | Quad], graph: str) -> None:
         most = _BATCH_TRIPLES.get(self.software, _USUAL_BATCH_TRIPLES)
         with progress.step(f"Writing to {self.name}") as advance:
             for batch in _batches(statements(graph, triples), most):

@@ -25,6 +25,9 @@ _LONGEST_HASH_PREFIX = 8
 _END_COLUMN = '("end" AS ?wosrEnd)'  # CSV has no closing bracket, so this marks each row as whole
 _OWN_LIMIT = re.compile(r"(?i)\bLIMIT\s+(\d+)\s*$")
 _VIRTUOSO_BLANK = "nodeID://"
+# In CSV, Oxigraph leaves a comma in an IRI unquoted, and Virtuoso writes a blank node as if it were an IRI.
+_CELL = "IF(isIRI(?x), STR(?x), ?x)"
+_VIRTUOSO_CELL = f'IF(isBlank(?x), CONCAT("_:", SUBSTR(STR(?x), {len(_VIRTUOSO_BLANK) + 1})), ?x)'
 
 
 @dataclass(frozen=True)
@@ -71,13 +74,10 @@ class _Selection:
     def count(self) -> Query:
         return replace(self.query, body=f"SELECT (COUNT(*) AS ?wosrRows) WHERE {{ {{ {self._distinct} }} }}")
 
-    def page(self, offset: int, limit: int) -> Query:
+    def page(self, offset: int, limit: int, cell: str) -> Query:
         """The slice is inside, because Virtuoso ignores OFFSET on a query that only wraps another."""
         rows = f"{self._distinct} OFFSET {offset} LIMIT {limit}"
-        # As text, because Oxigraph's CSV leaves a comma in an IRI unquoted.
-        cells = " ".join(
-            f"(IF(isIRI(?{name}), STR(?{name}), ?{name}) AS ?wosr_{name})" for name in self.variables
-        )
+        cells = " ".join(f"({cell.replace('?x', f'?{name}')} AS ?wosr_{name})" for name in self.variables)
         return replace(self.query, body=f"SELECT {cells} {_END_COLUMN} WHERE {{ {{ {rows} }} }}")
 
 
@@ -174,7 +174,8 @@ class Answers:
         return sizes
 
     def _page(self, selection: _Selection, offset: int, limit: int) -> Iterator[Row]:
-        text = selection.dataset.applied(selection.page(offset, limit))
+        cell = _VIRTUOSO_CELL if self._client.software == "virtuoso" else _CELL
+        text = selection.dataset.applied(selection.page(offset, limit, cell))
         return self._csv(text, selection.dataset.parameters, len(selection.variables))
 
     def _csv(self, text: str, parameters: Parameters, width: int) -> Iterator[Row]:
@@ -182,13 +183,12 @@ class Answers:
             yield from self._marked_rows(body, width)
 
     def _marked_rows(self, body: IO[bytes], width: int) -> Iterator[Row]:
-        is_virtuoso = self._client.software == "virtuoso"
         with suppress(csv.Error, UnicodeError):
             if b"wosrEnd" in body.readline(1 << 16):
                 for row in csv_rows(body):
                     if row[width:] != ("end",):
                         break
-                    yield tuple(map(_standard_blank, row[:width])) if is_virtuoso else row[:width]
+                    yield row[:width]
                 else:
                     return
         raise self._client.not_results(body)
@@ -205,10 +205,6 @@ def _all_differ(hashes: "array[int]") -> bool:
     import numpy as np
 
     return bool(np.diff(np.sort(hashes)).all())
-
-
-def _standard_blank(cell: str) -> str:
-    return "_:" + cell.removeprefix(_VIRTUOSO_BLANK) if cell.startswith(_VIRTUOSO_BLANK) else cell
 
 
 def _text(term: dict[str, str] | None) -> str:

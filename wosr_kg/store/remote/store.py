@@ -7,12 +7,12 @@ from functools import cached_property
 from wosr_kg.errors import UsageError
 from wosr_kg.store.addresses import endpoint_url
 from wosr_kg.store.protocol import Reader, Row, Select
-from wosr_kg.store.reading import StoreReader, watched
 from wosr_kg.store.remote.credentials import Credentials
 from wosr_kg.store.remote.endpoint import Endpoint, Layout
 from wosr_kg.store.remote.paging import FIRST_ROWS
 from wosr_kg.store.remote.union import only, union
 from wosr_kg.store.sparql import Query
+from wosr_kg.store.store_reader import StoreReader, watched
 from wosr_kg.store.writing import WritableStore, Writer, graph_node
 from wosr_kg.vocabulary import WEIGHTS_GRAPH
 

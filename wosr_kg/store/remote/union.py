@@ -11,11 +11,11 @@ from wosr_kg.errors import LimitError, StoreError
 from wosr_kg.iris import escape_iri
 from wosr_kg.store.embedded import MemoryStore
 from wosr_kg.store.protocol import Row, Select
-from wosr_kg.store.reading import StoreReader
 from wosr_kg.store.registry import REGISTRY_GRAPH, without_records
 from wosr_kg.store.remote.endpoint import Endpoint, Layout
 from wosr_kg.store.remote.paging import AS_SERVED, Dataset
 from wosr_kg.store.sparql import Query, Term, iri, query
+from wosr_kg.store.store_reader import StoreReader
 from wosr_kg.vocabulary import WEIGHTS_GRAPH
 
 MOST_COPIED_TRIPLES = 5_000_000

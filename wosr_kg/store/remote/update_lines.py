@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable, Iterator
 from urllib.parse import quote
 
-from pyoxigraph import BlankNode, Literal, NamedNode, Triple
+from pyoxigraph import BlankNode, Literal, NamedNode, Quad, Triple
 
 from wosr_kg.errors import StoreError
 from wosr_kg.store.sparql import iri, string
@@ -16,7 +16,7 @@ _LANGUAGE = re.compile(r"[A-Za-z]+(-[A-Za-z0-9]+)*")
 _PLAIN = XSD + "string"
 
 
-def statements(graph: str, triples: Iterable[Triple]) -> Iterator[str]:
+def statements(graph: str, triples: Iterable[Triple | Quad]) -> Iterator[str]:
     """Blank nodes become IRIs of this graph's own, since a label means nothing in the next request."""
     blanks = f"{BLANK_PREFIX}{hashlib.sha256(graph.encode()).hexdigest()[:16]}:"
 
