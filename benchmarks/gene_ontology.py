@@ -24,7 +24,7 @@ def gene_ontology(work: Path) -> Iterator[Row]:
     for file in files:
         file.write_bytes(gzip.decompress((DATA / "go" / f"{file.name}.gz").read_bytes()))
     sources = ["-s", files[0], "-s", files[1]]
-    ours = [*WOSR, "index", *sources, "--weights", "annotation-frequency", "-o", work / "go.wosr"]
+    ours = [*WOSR, "index", "-q", *sources, "--weights", "annotation-frequency", "-o", work / "go.wosr"]
     process(*ours)  # the first run after an install compiles the kernels
     runs = [(*process(*ours), *process(sys.executable, "-c", _GOATOOLS, *files)) for _ in range(3)]
     seconds, gigabytes, peer_seconds, peer_gigabytes = map(median, zip(*runs, strict=True))

@@ -1,4 +1,5 @@
 import gzip
+import re
 
 import pytest
 from pyoxigraph import CanonicalizationAlgorithm, Dataset, NamedNode, RdfFormat, Store, parse
@@ -162,13 +163,15 @@ def test_descriptions_are_loaded_on_request(write):
     assert (count(brief, OBO + "IAO_0000115"), count(whole, OBO + "IAO_0000115")) == (0, 1)
 
 
-@pytest.mark.parametrize("idspace", ["", "idspace: HP http://example.org/\n"])
-def test_plain_terms_give_the_triples_of_the_long_way(data, write, idspace):
-    text = idspace + gzip.decompress((data / "hpo" / "hp.obo.gz").read_bytes()).decode()[:1_000_000]
-    text = text.rpartition("\n\n")[0]
+@pytest.mark.parametrize(
+    ("name", "idspace"), [("hpo/hp", ""), ("hpo/hp", "idspace: HP http://example.org/\n"), ("go/go", "")]
+)
+def test_plain_terms_give_the_triples_of_the_long_way(data, write, name, idspace):
+    with gzip.open(data / f"{name}.obo.gz", "rt", encoding="utf-8") as file:
+        text = idspace + file.read(600_000).rpartition("\n\n")[0]
     quick, slow = (
-        set(open_document(write("a.obo", content), descriptions=False).quads())
-        for content in (text, text.replace("\nname:", "\nNAME:"))
+        {re.sub(r"_:\w+", "[]", str(quad)) for quad in open_document(path, descriptions=False).quads()}
+        for path in (write("a.obo", text), write("again/a.obo", text.replace("\nname:", "\nNAME:")))
     )
     assert quick == slow
     with pytest.raises(SourceError, match=f"line {text.count(chr(10)) + 2}: expected 'tag: value'"):

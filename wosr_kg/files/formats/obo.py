@@ -61,17 +61,20 @@ _USUAL_ID = re.compile(r"([A-Za-z][\w.-]*):(\w+)(?: !.*)?", re.ASCII)
 
 _START = re.compile(r"format-version:|(?:(?:[\w-]+:|!)[^\r\n]*+\s++)*+\[(?:Term|Typedef|Instance)\]")
 
-# Most terms of HPO have only a name, synonyms and parents, in the standard order and with nothing to
-# unescape. Translating each of those by one match halves the time to read it.
+# Most terms have only a name, synonyms, parents and relations, in the standard order and with nothing to
+# unescape. Translating each of those by one match halves the time to read HPO or GO.
 _ID = r"[A-Z][A-Za-z]*+:[0-9]++"
 _DESCRIPTIONS = rf"(?:(?:{'|'.join(sorted(_DESCRIPTIVE_TAGS))}):.*+\n)*+"
 _PLAIN_TERM = re.compile(
     rf'\[Term\](?<![^\n]\[Term\])\nid: ({_ID})\nname: (?=\S)([^\n"\\!{{]++)(?<=\S)\n{_DESCRIPTIONS}'
     rf"((?:alt_id: {_ID}\n)*+){_DESCRIPTIONS}"
     rf'((?:synonym: "[^\n"\\]*+" (?:{"|".join(_SCOPES)}) .*+\n)*+){_DESCRIPTIONS}'
-    rf"((?:is_a: {_ID}(?: ! [^\n{{]*+)?\n)*+){_DESCRIPTIONS}\n++(?=\[Term\]\n)"
+    rf"((?:is_a: {_ID}(?: ! [^\n{{]*+)?\n)*+)"
+    rf"((?:(?:intersection_of: (?:\w++ )?|relationship: \w++ ){_ID}(?: ! [^\n{{]*+)?\n)*+)"
+    rf"{_DESCRIPTIONS}\n++(?=\[Term\]\n)"
 )
 _PLAIN_SYNONYM = re.compile(r'synonym: ("[^"]*+") (\w++).*+')
+_PLAIN_RELATION = re.compile(r"(\w++): ([^\n!]++).*+")
 _PLAIN_PARENT = re.compile(r"is_a: (\w++):(\d++).*+")
 
 Clause = tuple[int, str, str]  # line, tag, value
@@ -107,6 +110,7 @@ class _Reader:
         self._relations: dict[str, str] = {}
         self._annotations: set[str] = set()
         self._stanzas = [_Stanza("", 1)]
+        self._iris: dict[str, str] = {}
         self._known_tags: set[str] = set()
         self._line = 0
 
@@ -119,7 +123,11 @@ class _Reader:
                 for term in _PLAIN_TERM.finditer(text) if self._has_plain_terms() else ():
                     if term.start() > start:
                         self._split(text[start : term.start()], line + text.count("\n", 0, start))
-                    parts.append(_plain_statement(*term.groups()))
+                    *plain, relations = term.groups()
+                    parts.append(_plain_statement(*plain))
+                    if relations:
+                        clauses = [(line, *clause) for clause in _PLAIN_RELATION.findall(relations)]
+                        waiting.append(_Stanza("[Term]", line, clauses, [(line, "id", term[1])]))
                     start = term.end()
                 self._split(text[start:], line + text.count("\n", 0, start))
                 parts += (self._translate_or_defer(stanza, waiting) for stanza in self._stanzas[:-1])
@@ -292,7 +300,9 @@ class _Reader:
         return self._iri(values.words(value, 1)[0])
 
     def _iri(self, identifier: str) -> str:
-        return values.obo_iri(identifier, self.idspaces, self._ontology)
+        if (iri := self._iris.get(identifier)) is None:
+            iri = self._iris[identifier] = values.obo_iri(identifier, self.idspaces, self._ontology)
+        return iri
 
 
 def _plain_statement(identifier: str, name: str, former_ids: str, synonyms: str, parents: str) -> str:
