@@ -7,7 +7,9 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field
 from datetime import UTC, datetime
 from heapq import nsmallest
+from itertools import chain
 from numbers import Integral, Real
+from operator import itemgetter
 from os import PathLike
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, overload
 
@@ -221,7 +223,7 @@ class Mention:
         return vars(self).copy()
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True, unsafe_hash=True)  # an answer has a hundred, and frozen ones are slow to make
 class Match:
     """A request concept and the annotation that it was paired with, as IRIs. None if it is unpaired.
 
@@ -235,10 +237,13 @@ class Match:
     importance: float | None = None  # of the requested concept; None if the request gave none any
 
     def to_dict(self) -> dict[str, Any]:
-        plain = vars(self).copy()
-        if self.importance is None:
-            del plain["importance"]
-        return plain
+        plain = {
+            "requested": self.requested,
+            "matched": self.matched,
+            "lub": self.lub,
+            "similarity": self.similarity,
+        }
+        return plain if self.importance is None else plain | {"importance": self.importance}
 
 
 @dataclass(slots=True, eq=False)
@@ -335,8 +340,8 @@ class Results(Sequence[Hit]):
     def to_dict(self, *, matches: bool = True) -> dict[str, Any]:
         """The answer as JSON gives it."""
         hits = [hit.to_dict(matches=matches) for hit in self.hits]
-        ends = "requested", "matched", "lub"
-        paired = (match[end] for hit in hits for match in hit.get("matches", ()) for end in ends)
+        ends = itemgetter("requested", "matched", "lub")
+        paired = chain.from_iterable(map(ends, chain.from_iterable(hit.get("matches", ()) for hit in hits)))
         return {
             "request": list(self.request),
             **({"importance": list(self.importance)} if self.importance else {}),
@@ -347,7 +352,7 @@ class Results(Sequence[Hit]):
             "weights": self.weights,
             "scoring": self.scoring,
             "as_of": self.as_of,
-            "notices": [asdict(notice) for notice in self.notices],
+            "notices": [vars(notice).copy() for notice in self.notices],
         }
 
 

@@ -10,8 +10,10 @@ import numpy as np
 import pytest
 
 import wosr_kg
-from tests.oracle import World
+from tests.oracle import World, ranking
 from tests.support import ROOT
+from wosr_kg.scoring import postings_search
+from wosr_kg.scoring.kernels import brackets, pairings
 from wosr_kg.scoring.kernels.compiled import Interpretation
 from wosr_kg.scoring.scores import SCORES, scoring
 
@@ -31,6 +33,11 @@ CHANGED_NUMBA = (
 )
 
 
+def interpret(monkeypatch):
+    monkeypatch.setattr(Interpretation, "seconds_left", math.inf)
+    monkeypatch.setattr(Interpretation, "most_cells", math.inf)
+
+
 @pytest.mark.parametrize("seed", range(6))
 def test_interpreted_kernels_answer_as_compiled_ones_do(seed, tmp_path, monkeypatch):
     world = World(seed, concepts=40, resources=25, longest=9)
@@ -44,10 +51,25 @@ def test_interpreted_kernels_answer_as_compiled_ones_do(seed, tmp_path, monkeypa
         pairs = index.ranker.matcher.pair_similarities(numbers, numbers[::-1], scoring().measure)
         return [[hit.to_dict() for hit in results] for results in found], pairs.tolist()
 
+    if seed % 3 == 0:
+        for name in ("LEAST_SIZE", "ROWS_FOR_EACH_HIT", "SCANS_FIRST"):
+            monkeypatch.setattr(postings_search, name, 1)
     compiled = answers()
-    monkeypatch.setattr(Interpretation, "seconds_left", math.inf)
-    monkeypatch.setattr(Interpretation, "most_cells", math.inf)
+    interpret(monkeypatch)
     assert answers() == compiled
+
+
+@pytest.mark.parametrize(("moves", "cells"), [(0, 0), (0, 1000), (1, 0)])
+def test_scipy_solves_what_the_kernels_leave_open(moves, cells, tmp_path, monkeypatch):
+    """Only interpreted kernels see these constants change. So few cells keep hardly any matrix."""
+    interpret(monkeypatch)
+    monkeypatch.setattr(pairings, "_MOVES_EACH", moves)
+    monkeypatch.setattr(brackets, "_CELLS_KEPT", cells)
+    world = World(moves + cells, concepts=30, resources=40, longest=8)
+    index, oracle = wosr_kg.open(world.write(tmp_path / "world.nt")).index(), world.oracle()
+    for request in (world.classes[:3], world.classes[-7:]):
+        assert ranking(index.search(request, top=5)) == oracle.search(request, top=5)
+        assert index.search(request, top=1, threshold=0.4).total == len(oracle.search(request, threshold=0.4))
 
 
 def test_the_example_needs_no_compiler():

@@ -45,7 +45,7 @@ def with_frequencies(world, oracle, folder):
     rows, frequencies = ["resource\tconcept\tfrequency"], {}
     for resource, vector in oracle.vectors.items():
         for concept in sorted(vector):
-            stated = world.random.choice([None, 0, 0.125, 0.5, 1]) if rows[1:] else 0.5
+            stated = world.random.choice([None, 0.001, 0.125, 0.5, 1]) if rows[1:] else 0.5
             rows.append(f"{resource}\t{concept}\t{'' if stated is None else stated}")
             counted = FITTED.unrated if stated is None else max(stated, 0.01)
             frequencies.setdefault(resource, {})[concept] = counted

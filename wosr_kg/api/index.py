@@ -415,7 +415,7 @@ class Index(Searchable):
 
     def _results(self, request: ResolvedRequest[int], found: Found) -> Results:
         (resources, scores), cut = found, request.cut
-        names, iris = self.snapshot.resources, self.snapshot.lexicon.iris
+        names, iris = self.snapshot.resources, self.numbers.iris
         matcher = self.ranker.matcher_for(request.scoring)
         importance = request.importance(request.concepts)
         explain = Explainer(
@@ -428,7 +428,7 @@ class Index(Searchable):
         total: int | Callable[[], int] | None = None
         if cut.counted:  # counting may cost far more than the hits did, so it waits until it is asked for
             total = partial(self.ranker.count, request) if len(resources) == cut.depth else len(resources)
-        concepts, label = iris.take(request.concepts), self.numbers.label
+        concepts, label = list(map(iris.__getitem__, request.concepts)), self.numbers.label
         return results_of(
             request, concepts, page, scores[cut.offset :], explain, label, self._provenance, total
         )

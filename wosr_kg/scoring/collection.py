@@ -52,14 +52,14 @@ class Collection(NamedTuple):
 
     def concepts_of(self, resource: int) -> Ids:
         row = self.row[resource]
-        return self.concept[self.columns[self.starts[row] : self.starts[row + 1]]]
+        return self.concept.take(self.columns[self.starts[row] : self.starts[row + 1]])
 
     def sizes_of(self, rows: Ids) -> Offsets:
-        return self.starts[1:][rows] - self.starts[rows]
+        return self.starts[1:].take(rows) - self.starts.take(rows)
 
     def concepts_in(self, rows: Ids) -> Ids:
         """The concepts of some rows, end to end."""
-        return self.concept[self.columns[self._entries(rows)]]
+        return self.concept.take(self.columns.take(self._entries(rows)))
 
     def subset(self, resources: Ids) -> "Collection":
         """Some of the resources, numbered by their place among `resources`."""
@@ -70,7 +70,7 @@ class Collection(NamedTuple):
 
     def _entries(self, rows: Ids) -> Offsets:
         sizes = self.sizes_of(rows)
-        shifts: Offsets = (self.starts[1:][rows] - sizes.cumsum()).repeat(sizes)
+        shifts: Offsets = (self.starts[1:].take(rows) - sizes.cumsum()).repeat(sizes)
         return shifts + np.arange(len(shifts))
 
 

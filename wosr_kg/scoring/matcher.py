@@ -1,5 +1,6 @@
 """What every score has: a description of what it takes, and a matcher that ranks a collection by it."""
 
+import threading
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -11,6 +12,7 @@ import numpy as np
 from wosr_kg.scoring.arrays import Floats, Ids, Mask
 from wosr_kg.scoring.collection import Collection
 from wosr_kg.scoring.hierarchy import Hierarchy, Weights
+from wosr_kg.scoring.kernels.compiled import in_threads
 from wosr_kg.scoring.kernels.walks import Lubs, find_lubs, part_above
 from wosr_kg.scoring.measures import Measure
 from wosr_kg.scoring.query import Query
@@ -23,6 +25,8 @@ Part = Literal["measure", "divisor", "importance", "absent"]
 # A request concept, the annotation that it met, their lub, and what that was worth.
 Pair = tuple[int, int, int, float]
 UNPAIRED = -1  # in place of the annotation and the lub
+# What a climb costs to start, and for each annotation, in edges of a pass down.
+_CLIMB_SETUP, _CLIMB_STEP = 20_000, 20
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -45,6 +49,7 @@ class Matcher(Similarity, ABC):
     def __init__(self, hierarchy: Hierarchy, weights: Weights, collection: Collection) -> None:
         super().__init__(hierarchy, weights)
         self.collection = collection
+        self._latest = threading.local()  # the steps of one search, and its explanation, share their lubs
 
     @abstractmethod
     def scores(self, query: Query, resources: Ids) -> Floats:
@@ -67,7 +72,9 @@ class Matcher(Similarity, ABC):
 
     def score_matrix(self, requests: Ids, resources: Ids, scoring: "Scoring") -> Floats:
         """The score of each of `resources` for the vector of each of `requests`."""
-        rows = [self.scores(self.query_like(request, scoring), resources) for request in requests.tolist()]
+        rows = in_threads(
+            lambda one: self.scores(self.query_like(one, scoring), resources), requests.tolist()
+        )
         return np.array(rows).reshape(len(requests), len(resources))
 
     def query_like(self, resource: int, scoring: "Scoring") -> Query:
@@ -86,14 +93,36 @@ class Matcher(Similarity, ABC):
         return part_above(self.hierarchy, self.collection.concept).downwards()
 
     def part_for(self, rows: Ids) -> Hierarchy:
-        """A part of the hierarchy that holds all that is above the concepts of some rows."""
-        collection = self.collection
-        if 4 * len(rows) * len(collection.columns) > len(collection.row) * len(collection.concept):
-            return self.annotated
-        return part_above(self.hierarchy, collection.concepts_in(rows))
+        """A part of the hierarchy that holds all that is above the annotations of some rows."""
+        return (
+            part_above(self.hierarchy, self.collection.concepts_in(rows))
+            if self._are_few(rows)
+            else self.annotated
+        )
+
+    def all_lubs(self, request: Ids) -> Lubs:
+        """The lubs of a request with every annotation."""
+        lubs = self._latest.lubs = find_lubs(self.annotated, self.weights, request)
+        return lubs
 
     def lubs_for(self, request: Ids, rows: Ids) -> Lubs:
-        return find_lubs(self.part_for(rows), self.weights, request)
+        """The lubs of a request with at least the annotations of some rows."""
+        lubs: Lubs | None = getattr(self._latest, "lubs", None)
+        if lubs and lubs.request.data == request.data:
+            return lubs
+        return (
+            find_lubs(self.part_for(rows), self.weights, request)
+            if self._are_few(rows)
+            else self.all_lubs(request)
+        )
+
+    def _are_few(self, rows: Ids) -> bool:
+        """Whether a climb from their annotations is sooner done than a pass down to all."""
+        collection = self.collection
+        annotations = len(rows) * len(collection.columns) / max(len(collection.row), 1)
+        return annotations < min(
+            (len(self.hierarchy.parents) - _CLIMB_SETUP) / _CLIMB_STEP, len(collection.concept)
+        )
 
 
 def best(resources: Ids, scores: Floats, top: int | None, threshold: float) -> tuple[Ids, Floats]:
@@ -102,6 +131,6 @@ def best(resources: Ids, scores: Floats, top: int | None, threshold: float) -> t
         leading = scores >= np.partition(scores, -top)[-top]
         resources, scores = resources[leading], scores[leading]
     order = np.lexsort((resources, -scores))[:top]
-    if len(order) and scores[order[-1]] <= threshold:
+    if len(order) and scores.item(order.item(-1)) <= threshold:
         order = order[scores[order] > threshold]
-    return resources[order], scores[order]
+    return resources.take(order), scores.take(order)

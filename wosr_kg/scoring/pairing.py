@@ -7,14 +7,16 @@ from typing import TYPE_CHECKING, cast
 
 import numpy as np
 
-from wosr_kg.scoring.arrays import DECIMALS, Floats, Ids, Mask, Offsets, offsets
+from wosr_kg.scoring.arrays import DECIMALS, Floats, Ids, Mask, Offsets
 from wosr_kg.scoring.assignment import linear_sum_assignment
 from wosr_kg.scoring.collection import Collection
 from wosr_kg.scoring.hierarchy import Hierarchy, Weights
-from wosr_kg.scoring.kernels.brackets import Brackets, Formula, bracket_rows, paired_scores, similarities
+from wosr_kg.scoring.kernels.brackets import Brackets, Formula, bracket_rows, score_of, similarities
+from wosr_kg.scoring.kernels.compiled import in_threads
 from wosr_kg.scoring.kernels.contenders import find_contenders
-from wosr_kg.scoring.kernels.walks import Lubs, find_lubs
+from wosr_kg.scoring.kernels.walks import Lubs, find_lubs, part_above
 from wosr_kg.scoring.matcher import UNPAIRED, Matcher, Pair, Score, best
+from wosr_kg.scoring.postings_search import PostingsSearch
 from wosr_kg.scoring.query import Query
 
 if TYPE_CHECKING:
@@ -23,13 +25,17 @@ if TYPE_CHECKING:
 Factor = Callable[[float, Floats], Floats | float]  # of the request's size m, and of resources' sizes n
 
 _MAGNIFIED = 2.0**20  # a sum this much larger loses nothing when it is rounded as a score
-_EVERY_ROW = np.empty(0, np.bool_)
+_EVERY_ROW = np.empty(0, np.int32)
 
 
 class PairingMatcher(Matcher):
     def __init__(self, hierarchy: Hierarchy, weights: Weights, collection: Collection) -> None:
         super().__init__(hierarchy, weights, collection)
         self._formulas: dict[tuple[Scoring, int], Formula] = {}
+        self._postings = PostingsSearch()
+
+    def prepare(self) -> None:
+        self._postings.prepare(self)
 
     def top(
         self, query: Query, top: int | None, threshold: float, allowed: Mask | None = None
@@ -37,7 +43,7 @@ class PairingMatcher(Matcher):
         formula = self._formula(query)
         lubs, contenders = self._contenders(query, formula, top, threshold, allowed)
         scores = self._settled(lubs, formula, contenders, contenders.lower != contenders.upper)
-        return best(self.collection.resource[contenders.rows], scores, top, threshold)
+        return best(self.collection.resource.take(contenders.rows), scores, top, threshold)
 
     def count(self, query: Query, threshold: float, allowed: Mask | None = None) -> int:
         formula = self._formula(query)
@@ -60,32 +66,60 @@ class PairingMatcher(Matcher):
             [self.query_like(one, scoring) for one in requests.tolist()],
         )
         undivided = np.tile([_MAGNIFIED, 0.0, 0.0], (len(collection.sizes), 1))
-        for place, query in enumerate(queries):
+        part = part_above(self.hierarchy, collection.concepts_in(rows)).downwards()
+
+        def fill(place: int) -> None:
             lubs, formula = (
-                self.lubs_for(query.concepts, rows),
-                self._formula(query)._replace(factors=undivided),
+                find_lubs(part, self.weights, queries[place].concepts),
+                self._formula(queries[place]),
             )
-            matrix[place, place:] = matrix[place:, place] = self._scores(lubs, formula, rows[place:])
+            sums = self._scores(lubs, formula._replace(factors=undivided), rows[place:])
+            matrix[place, place:] = matrix[place:, place] = sums
+
+        in_threads(fill, range(len(queries)))
         sizes = np.searchsorted(collection.sizes, [len(query.concepts) for query in queries])
         for place, query in enumerate(queries):
             matrix[place] *= self._formula(query).factors[sizes, 0] / _MAGNIFIED
         return matrix.round(DECIMALS)
 
     def explain(self, query: Query, resources: Ids) -> list[list[Pair]]:
-        rows = self.collection.row[resources]
-        concepts, starts = self.collection.concepts_in(rows), offsets(self.collection.sizes_of(rows)).tolist()
-        lubs, formula = self.lubs_with(query.concepts, concepts), self._formula(query)
+        rows, asked = self.collection.row[resources], query.places
+        concepts, ends = self.collection.concepts_in(rows), self.collection.sizes_of(rows).cumsum().tolist()
+        lubs, formula = self.lubs_for(query.concepts, rows), self._formula(query)
         # Rounded, so that equal pairings do not fall by the last bit of a quotient.
         matrix = similarities(lubs, self.weights.information, formula.measure, concepts).round(12)
-        worth, asked = matrix * formula.importance, query.places
-        chosen = [_pairing(worth, start, end, asked, formula) for start, end in pairwise(starts)]
+        worth = matrix if query.importance is None else matrix * query.importance[:, None]
 
-        lines, places = np.array([pair for pairs in chosen for pair in pairs], np.intp).reshape(-1, 2).T
-        values = matrix[lines, places].round(DECIMALS) * (lines >= 0)
-        met = concepts[lines], self.weights.by_rank[lubs.rank[lubs.group[concepts[lines]], places]]
-        matched, bounds = np.where(values > 0, met, UNPAIRED).tolist()
-        pairs = list(zip(query.concepts[places].tolist(), matched, bounds, values.tolist(), strict=True))
-        return [pairs[start:end] for start, end in pairwise(np.cumsum([0, *map(len, chosen)]).tolist())]
+        def described(places: Offsets, lines: Offsets) -> list[Pair]:
+            values, met = matrix[places, lines].round(DECIMALS) * (lines >= 0), concepts[lines]
+            bounds = self.weights.by_rank[lubs.rank[lubs.group[met], places]]
+            unpaired = values == 0
+            met[unpaired] = bounds[unpaired] = UNPAIRED
+            return list(
+                zip(
+                    query.concepts[places].tolist(),
+                    met.tolist(),
+                    bounds.tolist(),
+                    values.tolist(),
+                    strict=True,
+                )
+            )
+
+        spans, chosen = list(pairwise([0, *ends])), np.full((len(rows), len(asked)), -1)
+        for own, (start, end) in zip(chosen, spans, strict=True):
+            if formula.one_to_one:
+                places, lines = linear_sum_assignment(worth[:, start:end], True)
+                own[places] = lines + start
+            else:
+                own[:] = worth[:, start:end].argmax(axis=1) + start
+        pairs = described(np.array(asked * len(rows), np.int64), chosen[:, asked].ravel())
+        explained = [pairs[start : start + len(asked)] for start in range(0, len(pairs), len(asked))]
+        if len(rows) and formula.factors[0, 1]:
+            backward = described(matrix.argmax(axis=0), np.arange(len(concepts)))
+            for found, (start, end) in zip(explained, spans, strict=True):
+                found += [pair for pair in backward[start:end] if pair[3] and pair not in found]
+                found.sort(key=lambda pair: query.asked.index(pair[0]))
+        return explained
 
     def _formula(self, query: Query) -> Formula:
         scoring, size = query.scoring, len(query.concepts)
@@ -98,11 +132,18 @@ class PairingMatcher(Matcher):
     def _contenders(
         self, query: Query, formula: Formula, top: int | None, threshold: float, allowed: Mask | None
     ) -> tuple[Lubs, Brackets]:
-        collection, lubs = self.collection, find_lubs(self.annotated, self.weights, query.concepts)
+        collection, information = self.collection, self.weights.information
         top = len(collection.row) + 1 if top is None else min(top, len(collection.row) + 1)
-        allowed = _EVERY_ROW if allowed is None else allowed
-        information = self.weights.information
-        return lubs, find_contenders(lubs, information, collection, formula, top, float(threshold), allowed)
+        rows = self._postings.candidates(self, query.concepts, formula, top, threshold, allowed)
+        if rows is None and allowed is not None:
+            rows = allowed.nonzero()[0].astype(np.int32)
+        if rows is None:
+            lubs, rows = self.all_lubs(query.concepts), _EVERY_ROW
+        else:
+            lubs = self.lubs_for(query.concepts, rows)
+            if not len(rows):
+                return lubs, bracket_rows(lubs, information, collection, formula, rows)
+        return lubs, find_contenders(lubs, information, collection, formula, top, float(threshold), rows)
 
     def _scores(self, lubs: Lubs, formula: Formula, rows: Ids) -> Floats:
         """Rows are taken as many at a time as there is room for the matrices of."""
@@ -115,18 +156,15 @@ class PairingMatcher(Matcher):
 
     def _settled(self, lubs: Lubs, formula: Formula, brackets: Brackets, wanted: Mask) -> Floats:
         """The lower limits, with the exact score in place of each that is wanted."""
-        rows, scores, _, starts, matrices = brackets
-        unsolved: Offsets = wanted.nonzero()[0]
-        if not len(unsolved):
+        (rows, scores, _, starts, cells), collection = brackets, self.collection
+        if not len(unsolved := wanted.nonzero()[0]):
             return scores
-        if len(lost := unsolved[starts[unsolved] < 0]):
-            scores[lost] = self._scores(lubs, formula, rows[lost])
-        if len(unsolved := unsolved[starts[unsolved] >= 0]):
-            firsts, sizes = starts[unsolved], self.collection.sizes_of(rows[unsolved])
-            spans = zip(firsts.tolist(), (firsts + sizes).tolist(), strict=True)
-            solved = [linear_sum_assignment(matrices[first:end], True) for first, end in spans]
-            lines, places = map(np.concatenate, zip(*solved, strict=True))
-            scores[unsolved] = paired_scores(matrices, firsts, sizes, lines, places, self.collection, formula)
+        lost, kept = unsolved[starts[unsolved] < 0], unsolved[starts[unsolved] >= 0]
+        scores[lost] = self._scores(lubs, formula, rows[lost])
+        for index, size in zip(kept.tolist(), collection.sizes_of(rows[kept]).tolist(), strict=True):
+            matrix = cells[starts[index] :][: len(lubs.request) * size].reshape(-1, size)
+            paired = matrix[linear_sum_assignment(matrix, True)].sum()
+            scores[index] = score_of(paired, 0.0, size, collection, formula)
         return scores
 
 
@@ -151,20 +189,3 @@ def _formula(scoring: "Scoring", importance: Floats, sizes: Ids) -> Formula:
         if factor:
             factors[:, column] = factor(float(importance.sum()), sizes.astype(np.float64))
     return Formula(scoring.measure, importance, factors, score.one_to_one)
-
-
-def _pairing(
-    matrix: Floats, start: int, end: int, asked: list[int], formula: Formula
-) -> list[tuple[int, int]]:
-    """The line and the place of each pair for one resource's lines. An unpaired place has the line -1."""
-    own = matrix[start:end]
-    if formula.one_to_one:
-        places, lines = linear_sum_assignment(own.T, True)
-        chosen = dict(zip(places.tolist(), (lines + start).tolist(), strict=True))
-        return [(chosen.get(place, -1), place) for place in asked]
-    pairs = list(zip((own.argmax(axis=0)[asked] + start).tolist(), asked, strict=True))
-    if formula.factors[0, 1]:
-        backward = enumerate(own.argmax(axis=1).tolist(), start)
-        pairs += [pair for pair in backward if matrix[pair] and pair not in pairs]
-        pairs.sort(key=lambda pair: asked.index(pair[1]))
-    return pairs

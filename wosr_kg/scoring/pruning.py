@@ -17,6 +17,7 @@ from typing import TypeVar
 import numpy as np
 
 from wosr_kg.scoring.arrays import Floats
+from wosr_kg.scoring.kernels.compiled import helper
 from wosr_kg.scoring.measures import Measure
 
 Values = TypeVar("Values", float, Floats)
@@ -27,18 +28,21 @@ def granted(levels: Floats, shares: Floats) -> float:
     return float((levels * shares).sum())
 
 
+@helper
 def gain(similarity: Values, level: Values | float, share: Values | float) -> Values:
     """What pairing an annotation with a request concept adds to that."""
     excess: Values = share * np.maximum(similarity - level, 0.0)
     return excess
 
 
+@helper
 def combined(first: Values, second: Values, one_to_one: bool) -> Values:
     """An annotation's gain from two request concepts, of which a one-to-one pairing gives it only one."""
     both: Values = np.maximum(first, second) if one_to_one else first + second
     return both
 
 
+@helper
 def information_limit(measure: Measure, level: float, lub: float, asked: float) -> float:
     """A concept that meets a request concept at a bound is nearer than `level` only if its IC is below this.
 

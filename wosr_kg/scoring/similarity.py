@@ -1,5 +1,6 @@
 """The lubs and similarities of concepts: of one pair, of a list of pairs, or of all rows with all columns."""
 
+from collections.abc import Sequence
 from functools import lru_cache, partial
 
 import numpy as np
@@ -7,10 +8,12 @@ import numpy as np
 from wosr_kg.scoring.arrays import Floats, Ids
 from wosr_kg.scoring.hierarchy import Hierarchy, Weights
 from wosr_kg.scoring.kernels.brackets import similarities
-from wosr_kg.scoring.kernels.walks import Lubs, find_lubs, pair_similarities, part_above
+from wosr_kg.scoring.kernels.compiled import cores, in_threads
+from wosr_kg.scoring.kernels.walks import find_lubs, pair_similarities, part_above
 from wosr_kg.scoring.measures import Measure, similarity
 
-_COLUMNS_AT_ONCE = 64
+_ROWS_AT_ONCE = 64
+_PAIRS_FOR_A_THREAD = 200_000
 
 
 class Similarity:
@@ -30,20 +33,25 @@ class Similarity:
 
     def pair_similarities(self, firsts: Ids, seconds: Ids, measure: Measure) -> Floats:
         """The similarity of each of `firsts` and the concept beside it in `seconds`."""
-        firsts, seconds = (np.require(concepts, np.int32, ["C", "W"]) for concepts in (firsts, seconds))
-        return pair_similarities(self.hierarchy, self.weights, measure, firsts, seconds)
+
+        def of_part(part: Sequence[Ids]) -> Floats:
+            a, b = (np.require(concepts, np.int32, ["C", "W"]) for concepts in part)
+            return pair_similarities(self.hierarchy, self.weights, measure, a, b)
+
+        count = min(cores(), len(firsts) // _PAIRS_FOR_A_THREAD + 1)
+        parts = list(zip(np.array_split(firsts, count), np.array_split(seconds, count), strict=True))
+        return np.concatenate(in_threads(of_part, parts, least=2))
 
     def similarities(self, rows: Ids, columns: Ids, measure: Measure) -> Floats:
-        matrix, above = np.empty((len(rows), len(columns))), part_above(self.hierarchy, rows)
-        for start in range(0, len(columns), _COLUMNS_AT_ONCE):
-            part = slice(start, start + _COLUMNS_AT_ONCE)
-            lubs = find_lubs(above, self.weights, columns[part])
-            matrix[:, part] = similarities(lubs, self.weights.information, measure, rows)
+        if len(rows) > len(columns):  # the work is less with the shorter side as the request
+            return np.ascontiguousarray(self.similarities(columns, rows, measure).T)
+        matrix, above = np.empty((len(rows), len(columns))), part_above(self.hierarchy, columns)
+        for start in range(0, len(rows), _ROWS_AT_ONCE):
+            part = slice(start, start + _ROWS_AT_ONCE)
+            matrix[part] = similarities(
+                find_lubs(above, self.weights, rows[part]), self.weights.information, measure, columns
+            )
         return matrix
-
-    def lubs_with(self, request: Ids, concepts: Ids) -> Lubs:
-        """The lubs of a request with some concepts. What they say of others is not to be used."""
-        return find_lubs(part_above(self.hierarchy, concepts), self.weights, request)
 
 
 def _ranks_above(hierarchy: Hierarchy, weights: Weights, concept: int) -> frozenset[int]:

@@ -1,6 +1,7 @@
 """From the matcher's numbers to hits that a caller can read."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from itertools import chain, islice
 
 from wosr_kg.records import Match
 from wosr_kg.scoring.arrays import Ids
@@ -20,7 +21,7 @@ class Explainer:
         scoring: Scoring,
         request: Sequence[int],
         resources: Ids,
-        iris: Sequence[str],
+        iris: Sequence[str] | Mapping[int, str],
         importance: Sequence[float] | None = None,
         absent: Sequence[int] = (),
     ) -> None:
@@ -42,12 +43,9 @@ class Explainer:
     def _explain(self, resources: Ids) -> list[tuple[Match, ...]]:
         query = Query.of(self.request, self.scoring, self.importance, self.absent)
         explained = self.matcher.explain(query, resources)
-        distinct = {pair for pairs in explained for pair in pairs}  # hits share most of their matches
-        named = {concept for pair in distinct for concept in pair[:3]} - {UNPAIRED}
-        iri = {concept: self.iris[int(concept)] for concept in named}
+        requested, matched, lubs, values = zip(*chain.from_iterable(explained), strict=True)
+        iri = {concept: self.iris[int(concept)] for concept in {*requested, *matched, *lubs} - {UNPAIRED}}
         importance = dict(zip(self.request, self.importance or (), strict=False))
-        match = {
-            pair: Match(iri[pair[0]], iri.get(pair[1]), iri.get(pair[2]), pair[3], importance.get(pair[0]))
-            for pair in distinct
-        }
-        return [tuple(map(match.__getitem__, pairs)) for pairs in explained]
+        ends = map(iri.__getitem__, requested), map(iri.get, matched), map(iri.get, lubs)
+        matches = map(Match, *ends, values, map(importance.get, requested))
+        return [tuple(islice(matches, len(pairs))) for pairs in explained]

@@ -1,4 +1,4 @@
-"""Exact similarities, and limits on a resource's score that mostly meet without the Hungarian method."""
+"""Exact similarities, and limits on a resource's score, which mostly meet."""
 
 from typing import NamedTuple
 
@@ -6,14 +6,12 @@ import numpy as np
 
 from wosr_kg.scoring.arrays import DECIMALS, Floats, Ids, Offsets
 from wosr_kg.scoring.collection import Collection
-from wosr_kg.scoring.kernels.compiled import helper, kernel, place_of, signed, unsigned
+from wosr_kg.scoring.kernels.compiled import borrowing_helper, helper, kernel, place_of, signed, unsigned
+from wosr_kg.scoring.kernels.pairings import Market, Offers, best_matches, empty_market, pairing_limits
 from wosr_kg.scoring.kernels.walks import Lubs
 from wosr_kg.scoring.measures import Measure, similarity
 
 _PRECISION = 10.0**DECIMALS
-_LEAST_RAISE = 1e-14  # of a price, so that of two equal options the free one is taken
-_SAME_SUM = 1e-13  # two sums this close differ only by the order of their terms
-_BIDS_EACH = 4
 _CELLS_KEPT = 1 << 16
 
 
@@ -26,102 +24,67 @@ class Formula(NamedTuple):
     one_to_one: bool
 
 
+class Annotations(NamedTuple):
+    """What a similarity needs of some concepts, side by side."""
+
+    concept: Ids
+    information: Floats
+    group: Ids
+
+
+class Room(NamedTuple):
+    annotations: Annotations
+    market: Market
+
+
 class Brackets(NamedTuple):
     """The least and the most that some rows can score."""
 
     rows: Ids
     lower: Floats
     upper: Floats
-    starts: Offsets  # where the limits differ, the row's first line in `matrices`, or -1 if there was no room
-    matrices: Floats  # [annotation, place in the request]: importance · similarity
-
-
-class Auction(NamedTuple):
-    """Room to work in."""
-
-    prices: Floats  # of each option
-    holder: Ids  # of each option, or -1
-    waiting: Ids  # bidders that hold none
+    starts: Offsets  # where the limits differ, where its matrix starts in `cells`, or -1 if there was no room
+    cells: Floats  # of matrices [place in the request, annotation] of importance · similarity
 
 
 @helper
-def _fill(matrix: Floats, line: int, concept: int, lubs: Lubs, information: Floats, measure: Measure) -> None:
-    """Set one line of `matrix` to the similarities of `concept` and the request."""
-    group, own = np.uint32(lubs.group[concept]), information[concept]
-    for place in range(unsigned(len(lubs.request))):
-        same = lubs.request[place] == concept
-        matrix[line, place] = similarity(measure, lubs.information[group, place], lubs.own[place], own, same)
+def _note(annotations: Annotations, line: int, concept: int, lubs: Lubs, information: Floats) -> None:
+    annotations.concept[line], annotations.information[line] = concept, information[unsigned(concept)]
+    annotations.group[line] = lubs.group[unsigned(concept)]
+
+
+@helper
+def _fill(
+    cells: Floats, start: int, size: int, annotations: Annotations, lubs: Lubs, formula: Formula
+) -> None:
+    """From `start` on, importance · similarity of each request concept with each of `size` annotations."""
+    concepts, information, groups = annotations
+    for place in range(len(lubs.request)):
+        asked, own, importance = lubs.request[place], lubs.own[place], formula.importance[place]
+        first = start + place * size
+        for line in range(size):  # gathered apart, so that the next loop is vectorised
+            cells[unsigned(first + line)] = lubs.information[unsigned(groups[line]), place]
+        for line in range(size):
+            lub, same = cells[unsigned(first + line)], concepts[line] == asked
+            cells[unsigned(first + line)] = importance * similarity(
+                formula.measure, lub, own, information[line], same
+            )
+
+
+@helper
+def _empty_annotations(size: int) -> Annotations:
+    return Annotations(np.empty(size, np.int32), np.empty(size), np.empty(size, np.int32))
 
 
 @kernel
 def similarities(lubs: Lubs, information: Floats, measure: Measure, concepts: Ids) -> Floats:
-    """A line for each of `concepts`, and a column for each concept of the request."""
-    matrix = np.empty((len(concepts), len(lubs.request)))
+    """A line for each concept of the request, and a column for each of `concepts`."""
+    matrix, annotations = np.empty((len(lubs.request), len(concepts))), _empty_annotations(len(concepts))
     for line in range(len(concepts)):
-        _fill(matrix, unsigned(line), concepts[line], lubs, information, measure)
+        _note(annotations, line, signed(concepts[line]), lubs, information)
+    alike = Formula(measure, np.ones(len(lubs.request)), matrix, False)
+    _fill(matrix.ravel(), signed(0), len(concepts), annotations, lubs, alike)
     return matrix
-
-
-@helper
-def _choice(values: Floats, bidder: int, prices: Floats) -> tuple[int, float, float]:
-    """The option that is worth most to a bidder at its price, that worth, and the worth of the next."""
-    chosen, best, second = 0, -1.0, 0.0
-    for option in range(unsigned(values.shape[1])):
-        worth = values[unsigned(bidder), option] - prices[option]
-        second = max(second, min(worth, best))
-        chosen = signed(option) if worth > best else chosen
-        best = max(worth, best)
-    return chosen, best, second
-
-
-@helper
-def _pairing_limits(values: Floats, auction: Auction) -> tuple[float, float]:
-    """Limits on the best one-to-one sum of a matrix with a line for each bidder, and no fewer options.
-
-    A bidder takes the option that is worth most to it, and raises the price until its next choice is as good
-    (Bertsekas, 1988). If all hold one after a few bids each, that is the best pairing. If not, the prices
-    bound the sum from above, and giving the others what is free bounds it from below.
-    """
-    (bidders, options), (prices, holder, waiting) = values.shape, auction
-    for option in range(options):
-        prices[option], holder[option] = 0.0, -1
-    for bidder in range(bidders):
-        waiting[bidder] = bidder
-    left, turn = bidders, 0
-    for _ in range(_BIDS_EACH * bidders):
-        chosen, best, second = _choice(values, signed(waiting[turn]), prices)
-        prices[chosen] += best - second + _LEAST_RAISE
-        waiting[turn], holder[chosen] = holder[chosen], waiting[turn]
-        if waiting[turn] < 0:
-            left -= 1
-            waiting[turn] = waiting[left]
-            if not left:
-                break
-        turn = turn + 1 if turn + 1 < left else 0
-
-    lower = 0.0
-    for option in range(options):
-        lower += values[holder[option], option] if holder[option] >= 0 else 0.0
-    upper = lower + _SAME_SUM * left * (1 + lower)
-    for index in range(left):
-        upper += _choice(values, signed(waiting[index]), prices)[1] + _LEAST_RAISE * bidders
-    for option in range(options if left else 0):
-        prices[option] = np.inf if holder[option] >= 0 else 0.0
-    for index in range(left):
-        chosen, best, _ = _choice(values, signed(waiting[index]), prices)
-        lower, prices[chosen] = lower + best, np.inf
-    return lower, upper
-
-
-@helper
-def _best_matches(values: Floats) -> float:
-    total = 0.0
-    for line in range(values.shape[0]):
-        best = 0.0
-        for option in range(values.shape[1]):
-            best = max(best, values[line, option])
-        total += best
-    return total
 
 
 @helper
@@ -139,55 +102,53 @@ def score_of(forward: float, backward: float, size: int, collection: Collection,
 
 
 @helper
-def empty_brackets(count: int, lubs: Lubs, collection: Collection) -> tuple[Brackets, Auction]:
-    """The matrices have room for some to be kept, and then for one more to work in."""
+def empty_brackets(count: int, lubs: Lubs, collection: Collection) -> tuple[Brackets, Room]:
+    """There are cells for some matrices to be kept, and then for one more to work in."""
     longest, asked = collection.sizes[-1] if len(collection.sizes) else 0, len(lubs.request)
-    matrices = np.empty((min(_CELLS_KEPT // asked, count * longest) + 2 * longest, asked))
-    rows, starts, most = np.empty(count, np.int32), np.empty(count, np.int64), max(longest, asked)
-    auction = Auction(np.empty(most), np.empty(most, np.int32), np.empty(most, np.int32))
-    return Brackets(rows, np.empty(count), np.empty(count), starts, matrices), auction
+    cells = np.empty(min(_CELLS_KEPT, count * longest * asked) + 2 * longest * asked)
+    rows, starts = np.empty(count, np.int32), np.empty(count, np.int64)
+    room = Room(_empty_annotations(longest), empty_market(max(longest, asked)))
+    return Brackets(rows, np.empty(count), np.empty(count), starts, cells), room
 
 
 @helper
 def first_of(count: int, brackets: Brackets) -> Brackets:
-    rows, lower, upper, starts, matrices = brackets
-    return Brackets(rows[:count], lower[:count], upper[:count], starts[:count], matrices)
+    rows, lower, upper, starts, cells = brackets
+    return Brackets(rows[:count], lower[:count], upper[:count], starts[:count], cells)
 
 
-@helper
+@borrowing_helper
 def bracket(
     row: int,
     into: Brackets,
     index: int,
-    line: int,
-    auction: Auction,
+    start: int,
+    room: Room,
     lubs: Lubs,
     information: Floats,
     collection: Collection,
     formula: Formula,
 ) -> int:
-    """Put a row's limits at `index` and its matrix at `line`. It gives the line for the next matrix."""
-    first, size = collection.starts[row], collection.starts[row + 1] - collection.starts[row]
-    matrix = into.matrices[line : line + size]
-    for own in range(size):
-        concept = collection.concept[collection.columns[first + own]]
-        _fill(matrix, unsigned(own), concept, lubs, information, formula.measure)
-        for place in range(unsigned(len(lubs.request))):
-            matrix[unsigned(own), place] *= formula.importance[place]
+    """Put a row's limits at `index` and its matrix at `start`. It gives the start for the next matrix."""
+    first, asked = collection.starts[row], len(lubs.request)
+    size = collection.starts[row + 1] - first
+    for line in range(size):
+        concept = collection.concept[unsigned(collection.columns[unsigned(first + line)])]
+        _note(room.annotations, line, signed(concept), lubs, information)
+    _fill(into.cells, start, size, room.annotations, lubs, formula)
 
-    if not formula.one_to_one:
-        lower = upper = _best_matches(matrix.T)
-    elif size < len(lubs.request):
-        lower, upper = _pairing_limits(matrix, auction)
+    forward, backward = Offers(start, asked, size, size, 1), Offers(start, size, asked, 1, size)
+    if formula.one_to_one:
+        lower, upper = pairing_limits(into.cells, forward if asked <= size else backward, room.market)
     else:
-        lower, upper = _pairing_limits(matrix.T, auction)
-    backward = _best_matches(matrix) if formula.factors[0, 1] else 0.0
+        lower = upper = best_matches(into.cells, forward)
+    from_the_row = best_matches(into.cells, backward) if formula.factors[0, 1] else 0.0
     into.rows[index] = row
-    into.lower[index] = score_of(lower, backward, size, collection, formula)
-    into.upper[index] = score_of(upper, backward, size, collection, formula)
-    kept = into.lower[index] != into.upper[index] and line + size + collection.sizes[-1] <= len(into.matrices)
-    into.starts[index] = line if kept else -1
-    return line + size if kept else line
+    into.lower[index] = least = score_of(lower, from_the_row, size, collection, formula)
+    into.upper[index] = most = least if upper == lower else score_of(upper, 0.0, size, collection, formula)
+    kept = least != most and start + (size + collection.sizes[-1]) * asked <= len(into.cells)
+    into.starts[index] = start if kept else -1
+    return start + size * asked if kept else start
 
 
 @kernel
@@ -195,32 +156,11 @@ def bracket_rows(
     lubs: Lubs, information: Floats, collection: Collection, formula: Formula, rows: Ids
 ) -> Brackets:
     """The brackets of the first rows: as many as there is room to keep the matrices of."""
-    brackets, auction = empty_brackets(len(rows), lubs, collection)
-    count = line = signed(0)
-    while count < len(rows) and line + 2 * collection.sizes[-1] <= len(brackets.matrices):
-        line = bracket(
-            signed(rows[count]), brackets, count, line, auction, lubs, information, collection, formula
+    brackets, room = empty_brackets(len(rows), lubs, collection)
+    count = start = signed(0)
+    while count < len(rows) and start + 2 * collection.sizes[-1] * len(lubs.request) <= len(brackets.cells):
+        start = bracket(
+            signed(rows[count]), brackets, count, start, room, lubs, information, collection, formula
         )
         count += 1
     return first_of(count, brackets)
-
-
-@kernel
-def paired_scores(
-    matrices: Floats,
-    starts: Offsets,
-    sizes: Offsets,
-    lines: Offsets,
-    places: Offsets,
-    collection: Collection,
-    formula: Formula,
-) -> Floats:
-    """The score of each of some matrices, from its assignment. The assignments stand end to end."""
-    scores, pair = np.empty(len(starts)), 0
-    for index in range(len(scores)):
-        paired = 0.0
-        for _ in range(min(sizes[index], matrices.shape[1])):
-            paired += matrices[starts[index] + lines[pair], places[pair]]
-            pair += 1
-        scores[index] = score_of(paired, 0.0, sizes[index], collection, formula)
-    return scores

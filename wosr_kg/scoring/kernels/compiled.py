@@ -4,7 +4,8 @@ Loading Numba takes half a second and a first compilation many more, which a sma
 So a kernel must mean the same both ways: it may not rely on how NumPy's narrow integers overflow.
 """
 
-from collections.abc import Callable
+import os
+from collections.abc import Callable, Sequence
 from functools import wraps
 from time import perf_counter
 from typing import Any, TypeVar, cast
@@ -14,9 +15,11 @@ import numpy as np
 from wosr_kg.scoring.arrays import Ids
 
 F = TypeVar("F", bound=Callable[..., Any])
+T = TypeVar("T")
+R = TypeVar("R")
 Function = Callable[..., Any]
 
-new_helpers: list[Function] = []  # that Numba has not been told of
+new_helpers: dict[Function, bool] = {}  # that Numba has not been told of, and whether each may make arrays
 
 
 class Interpretation:
@@ -29,6 +32,21 @@ class Interpretation:
 def always_compile() -> None:
     """For a process that will answer many requests, none of which should wait for the compiler later."""
     Interpretation.seconds_left = 0.0
+
+
+def cores() -> int:
+    """How many threads can run kernels at once."""
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def in_threads(job: Callable[[T], R], items: Sequence[T], least: int = 32) -> list[R]:
+    """For jobs that spend their time in kernels. Fewer than `least` do not repay starting threads."""
+    if len(items) < least:
+        return list(map(job, items))
+    from concurrent.futures import ThreadPoolExecutor
+
+    with ThreadPoolExecutor(cores()) as pool:
+        return list(pool.map(job, items))
 
 
 def kernel(function: F) -> F:
@@ -52,7 +70,13 @@ def kernel(function: F) -> F:
 
 def helper(function: F) -> F:
     """A function that is compiled as a part of the kernels that call it."""
-    new_helpers.append(function)
+    new_helpers[function] = True
+    return function
+
+
+def borrowing_helper(function: F) -> F:
+    """A helper that, with all that it calls, neither makes an array nor returns one. It is quicker."""
+    new_helpers[function] = False
     return function
 
 

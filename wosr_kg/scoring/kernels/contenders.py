@@ -4,7 +4,7 @@ import heapq
 
 import numpy as np
 
-from wosr_kg.scoring.arrays import Floats, Mask, Singles
+from wosr_kg.scoring.arrays import DECIMALS, Floats, Ids, Singles
 from wosr_kg.scoring.collection import Collection
 from wosr_kg.scoring.kernels.brackets import (
     Brackets,
@@ -15,11 +15,14 @@ from wosr_kg.scoring.kernels.brackets import (
     rounded,
     score_of,
 )
-from wosr_kg.scoring.kernels.compiled import helper, kernel, signed, unsigned
-from wosr_kg.scoring.kernels.scan import bound_scores, pairing_bound
+from wosr_kg.scoring.kernels.compiled import borrowing_helper, helper, kernel, signed, unsigned
+from wosr_kg.scoring.kernels.lanes import Bytes
+from wosr_kg.scoring.kernels.scan import Scan, bound_scores, nth, pairing_bound
 from wosr_kg.scoring.kernels.walks import Lubs
 
 _CHUNK = 64
+_MOST_WAITING = 256
+_STEP = 10.0**-DECIMALS
 
 
 @helper
@@ -64,47 +67,53 @@ def find_contenders(
     formula: Formula,
     top: int,
     threshold: float,
-    allowed: Mask,
+    rows: Ids,
 ) -> Brackets:
-    """Every row that may be among the `top` above `threshold`. `allowed` masks rows, unless it is empty.
+    """Those of `rows`, or of all if that is empty, that may be among the `top` above `threshold`.
 
-    The most promising rows are bracketed first. Their lower limits set a bar that few others reach.
+    Rows are bracketed in the order of their bounds, so the first few set a bar that few others reach.
     """
-    bounds, tables, unit = bound_scores(lubs, information, collection, formula)
-    for row in range(len(allowed)):
-        bounds[row] *= allowed[row]
-    found, auction = empty_brackets(len(bounds), lubs, collection)
-    lifts, peaks = np.empty(len(auction.prices), np.uint8), _chunk_peaks(bounds)
-    split = _promising(bounds, peaks, top) if top < len(bounds) else 0.0
+    scan = bound_scores(lubs, information, collection, formula, rows)
+    found, room = empty_brackets(len(scan.bounds), lubs, collection)
+    lifts, peaks = np.empty(len(room.market.price), np.uint8), _chunk_peaks(scan.bounds)
+    split = _promising(scan.bounds, peaks, 2 * top) if 2 * top < len(scan.bounds) else 0.0
     # Entries are (score, -resource), so that the greater one wins. No resource ties with the first bar.
-    best = [(threshold, 1)]
+    best, waiting = [(threshold, 1)], [(0.0, 0)][:0]
     bar = best[0]
-    count = line = signed(0)
+    count = start = signed(0)
     for low, high in ((split, np.inf), (0.0, split)):
         for chunk in range(len(peaks)):
-            if peaks[chunk] < low or rounded(np.float64(peaks[chunk])) < bar[0]:
-                continue
-            for row in range(chunk * _CHUNK, min(chunk * _CHUNK + _CHUNK, len(bounds))):
-                bound = np.float64(bounds[unsigned(row)])
-                if bound < max(low, bar[0] - 1e-9) or bound >= high or not bound:
+            if peaks[chunk] >= max(low, bar[0] - _STEP):
+                for index in range(chunk * _CHUNK, min(chunk * _CHUNK + _CHUNK, len(scan.bounds))):
+                    bound = np.float64(scan.bounds[unsigned(index)])
+                    if max(low, bar[0] - _STEP, _STEP / 4) <= bound < high:
+                        row = nth(rows, index)
+                        most = _closer_bound(row, bound, scan, lifts, collection, formula)
+                        if (most, -signed(collection.resource[row])) > bar:
+                            heapq.heappush(waiting, (-most, row))
+            while len(waiting) and (len(waiting) > _MOST_WAITING or chunk == len(peaks) - 1):
+                negated, row = heapq.heappop(waiting)
+                tie = -signed(collection.resource[row])
+                if (-negated, tie) < bar:
                     continue
-                tie, size = (
-                    -signed(collection.resource[row]),
-                    collection.starts[row + 1] - collection.starts[row],
-                )
-                most = 1.0 if formula.measure.at_most_one else np.inf
-                if formula.one_to_one and (most, tie) > bar:
-                    most = score_of(
-                        pairing_bound(tables, collection, row, lifts) * unit, 0.0, size, collection, formula
-                    )
-                if (most, tie) < bar:
-                    continue
-                following = bracket(row, found, count, line, auction, lubs, information, collection, formula)
+                following = bracket(row, found, count, start, room, lubs, information, collection, formula)
                 if (found.upper[count], tie) > bar:
                     _offer(best, top, (found.lower[count], tie))
                     bar = best[0] if len(best) == top and best[0] > bar else bar
-                    count, line = count + 1, following
+                    count, start = count + 1, following
     return _reaching(bar, first_of(count, found), collection)
+
+
+@borrowing_helper
+def _closer_bound(
+    row: int, bound: float, scan: Scan, lifts: Bytes, collection: Collection, formula: Formula
+) -> float:
+    most = min(rounded(bound), 1.0 if formula.measure.at_most_one else np.inf)
+    if not formula.one_to_one:
+        return most
+    paired = pairing_bound(scan.tables, collection, row, lifts) * scan.unit
+    size = collection.starts[row + 1] - collection.starts[row]
+    return min(most, score_of(paired, 0.0, size, collection, formula))
 
 
 @helper

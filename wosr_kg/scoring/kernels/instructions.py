@@ -40,7 +40,12 @@ def _compiles(function: Function, result: Any, *parameters: Any) -> Callable[[Fu
             return build(builder, *values) or context.get_dummy_value()
 
         def typer(*given: Any) -> Any:
-            return result(*parameters)
+            arrays = (
+                (own, kind)
+                for own, kind in zip(given, parameters, strict=True)
+                if isinstance(kind, types.Array)
+            )
+            return result(*parameters) if all(own == kind for own, kind in arrays) else None
 
         typer.pysig = signature(function)  # type: ignore[attr-defined]
         type_callable(function)(lambda context: typer)
@@ -91,6 +96,27 @@ def _load(builder: Any, table: Any, row: Any) -> Any:
 @_compiles(lanes.store, types.none, _bytes, types.intp, _lanes)
 def _store(builder: Any, table: Any, row: Any, values: Any) -> None:
     builder.store(values, _address(builder, table, row, _BYTES), align=1)
+
+
+def _prefetch(builder: Any, numbers: Any, place: Any) -> None:
+    address = builder.bitcast(builder.gep(numbers.data, [place]), cgutils.voidptr_t)
+    for_reading, into_every_cache, of_data = map(_WORDS.element, (0, 3, 1))
+    _call(builder, "llvm.prefetch.p0", ir.VoidType(), address, for_reading, into_every_cache, of_data)
+
+
+for _numbers in (_ids, types.int64[::1]):
+    _compiles(lanes.prefetch, types.none, _numbers, types.intp)(_prefetch)
+
+
+@_compiles(lanes.above, types.int64, _lanes, _lanes)
+def _above(builder: Any, first: Any, second: Any) -> Any:
+    marks = builder.bitcast(builder.icmp_unsigned(">", first, second), ir.IntType(LANES))
+    return builder.zext(marks, _LONGS.element)
+
+
+@_compiles(lanes.first_mark, types.int64, types.int64)
+def _first_mark(builder: Any, marks: Any) -> Any:
+    return builder.cttz(marks, cgutils.true_bit)
 
 
 @_compiles(lanes.greatest, types.uint8, _lanes)

@@ -23,6 +23,10 @@ def store(table: Bytes, row: Any, lanes: Bytes) -> None:
     table.reshape(-1, LANES)[row] = lanes
 
 
+def prefetch(numbers: NDArray[np.integer], place: int) -> None:
+    """Say that a cell will soon be read."""
+
+
 def filled(byte: int) -> Bytes:
     return np.full(LANES, byte, np.uint8)
 
@@ -38,6 +42,16 @@ def lesser(first: Bytes, second: Bytes) -> Bytes:
 def excess(first: Bytes, second: Bytes) -> Bytes:
     """The first less the second, or 0."""
     return first - np.minimum(first, second)
+
+
+def above(first: Bytes, second: Bytes) -> int:
+    """A bit for each lane in which the first is the greater."""
+    return int((first > second) @ (1 << np.arange(LANES)))
+
+
+def first_mark(marks: int) -> int:
+    """The lane of the lowest bit."""
+    return (marks & -marks).bit_length() - 1
 
 
 def greatest(lanes: Bytes) -> int:

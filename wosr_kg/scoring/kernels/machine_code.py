@@ -9,7 +9,7 @@ from typing import Any
 from zlib import crc32
 
 import numba
-from numba.core import event
+from numba.core import cpu, event
 from numba.core.errors import NumbaError
 from numba.extending import register_jitable
 
@@ -21,6 +21,8 @@ _OPTIONS = {"nogil": True, "error_model": "numpy"}
 # Numba notices an edit to a kernel's own file only, and its helpers and records are all over this package.
 _SOURCES = b"".join(map(Path.read_bytes, sorted(Path(instructions.__file__).parents[1].rglob("*.py"))))
 _VERSION = f"{crc32(_SOURCES):08x}"
+# Counting references to arrays takes a fifth of a pairing's time. Only this private option stops it.
+_UNCOUNTED = {"_nrt": False} if hasattr(getattr(cpu, "CPUTargetOptions", None), "_nrt") else {}
 _lock = Lock()
 
 
@@ -28,7 +30,9 @@ class MachineCode:
     def __init__(self, function: Function) -> None:
         with _lock:
             while new_helpers:
-                register_jitable(error_model="numpy", forceinline=True)(new_helpers.pop())
+                helper, makes_arrays = new_helpers.popitem()
+                options = {} if makes_arrays else _UNCOUNTED
+                register_jitable(error_model="numpy", forceinline=True, **options)(helper)
         self._dispatchers = _dispatchers(function)
         self._dispatcher = next(self._dispatchers)
 

@@ -8,11 +8,13 @@ from numpy.typing import NDArray
 from wosr_kg.scoring.arrays import Floats, Ids, Mask, Offsets
 from wosr_kg.scoring.collection import Collection
 from wosr_kg.scoring.hierarchy import Hierarchy, Weights
-from wosr_kg.scoring.kernels.compiled import helper, kernel, signed, unsigned
+from wosr_kg.scoring.kernels.compiled import borrowing_helper, kernel, signed, unsigned
+from wosr_kg.scoring.kernels.lanes import prefetch
 from wosr_kg.scoring.measures import Measure, similarity
 
 _LEAST_JOINS_KEPT = 2048
-_MIXER, _WORD = 0x2545F4914F6CDD1D, 2**63 - 1
+_MIXER = 1021
+_AHEAD = 8
 
 
 class Lubs(NamedTuple):
@@ -29,8 +31,10 @@ class Lubs(NamedTuple):
     information: Floats  # [group, place in the request]: its IC
 
 
-@helper
-def climb(hierarchy: Hierarchy, start: int | np.int32, seen: Ids, mark: int, found: Ids, count: int) -> int:
+@borrowing_helper
+def climb(
+    hierarchy: Hierarchy, start: int | np.int32, seen: NDArray[np.integer], mark: int, found: Ids, count: int
+) -> int:
     """Mark `start` and all above it, add those not yet marked to `found`, and give its new length."""
     if seen[start] == mark:
         return count
@@ -50,19 +54,19 @@ def climb(hierarchy: Hierarchy, start: int | np.int32, seen: Ids, mark: int, fou
     return count
 
 
-@helper
+@borrowing_helper
 def _join(rank: Ids, first: int, second: int, spare: int, by_hash: Ids) -> int:
     """The group that has the greater lub of two in every place: one that is known, or else `spare`."""
     first_covers = second_covers = True
-    hashed = unsigned(0)
+    hashed = 0
     for place in range(rank.shape[1]):
         first_covers &= rank[first, place] >= rank[second, place]
         second_covers &= rank[second, place] >= rank[first, place]
         rank[spare, place] = max(rank[first, place], rank[second, place])
-        hashed = (hashed + unsigned(rank[spare, place])) * unsigned(_MIXER) & unsigned(_WORD)
+        hashed += signed(rank[spare, place]) * (place * _MIXER + 1)
     if first_covers or second_covers:
         return first if first_covers else second
-    slot, same = (hashed >> unsigned(32)) & unsigned(len(by_hash) - 1), True
+    slot, same = unsigned((hashed ^ hashed >> 11) & (len(by_hash) - 1)), True
     for place in range(rank.shape[1]):
         same &= rank[by_hash[slot], place] == rank[spare, place]
     by_hash[slot] = by_hash[slot] if same else spare
@@ -104,7 +108,7 @@ def find_lubs(hierarchy: Hierarchy, weights: Weights, request: Ids) -> Lubs:
             group[child] = inherited
             continue
         key = own << 32 | inherited
-        slot = (own * 167 + inherited) & (kept - 1)
+        slot = unsigned((own * 167 + inherited) & (kept - 1))
         if joined[slot] != key:
             joined[slot] = key
             result[slot] = _join(rank, own, inherited, groups, by_hash)
@@ -114,7 +118,9 @@ def find_lubs(hierarchy: Hierarchy, weights: Weights, request: Ids) -> Lubs:
     information = np.empty((groups, width))
     for index in range(groups):
         for place in range(width):
-            information[index, place] = weights.information[weights.by_rank[rank[index, place]]]
+            information[index, place] = weights.information[
+                np.uint32(weights.by_rank[np.uint32(rank[index, place])])
+            ]
     own_information = np.empty(width)
     for place in range(width):
         own_information[place] = weights.information[request[place]]
@@ -128,7 +134,10 @@ def part_above(hierarchy: Hierarchy, concepts: Ids) -> Hierarchy:
     child, parent = np.empty(len(parents), np.int32), np.empty(len(parents), np.int32)
     done, path = np.zeros(len(hierarchy.depth), np.bool_), np.empty(len(hierarchy.depth), np.int32)
     edges = 0
-    for start in concepts:
+    for index, start in enumerate(concepts):
+        if index + 2 * _AHEAD < len(concepts):  # in a large hierarchy, most of the time is a wait for memory
+            prefetch(starts, concepts[index + 2 * _AHEAD])
+            prefetch(parents, starts[concepts[index + _AHEAD]])
         path[0], length = start, signed(not done[start])
         while length:
             concept = path[length - 1]

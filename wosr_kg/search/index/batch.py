@@ -1,6 +1,5 @@
 """Many requests against one index, on every core or on a cluster. Answers keep the requests' order."""
 
-import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -8,6 +7,7 @@ from contextlib import AbstractContextManager, contextmanager
 from itertools import islice
 from typing import NamedTuple, Protocol, TypeVar
 
+from wosr_kg.scoring.kernels.compiled import cores
 from wosr_kg.search.index.ranking import Found, Job, Ranker
 
 T = TypeVar("T")
@@ -26,10 +26,9 @@ class Workers(NamedTuple):
 @contextmanager
 def threads(ranker: Ranker) -> Iterator[Workers]:
     """The compiled loops and SciPy let go of the interpreter, so threads use every core."""
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    pool = ThreadPoolExecutor(cores)
+    pool = ThreadPoolExecutor(cores())
     try:
-        yield Workers(lambda jobs: pool.submit(ranker.rank_all, jobs), cores)
+        yield Workers(lambda jobs: pool.submit(ranker.rank_all, jobs), cores())
     finally:
         pool.shutdown(cancel_futures=True)
 

@@ -7,10 +7,31 @@ from functools import cached_property, lru_cache, partial
 from wosr_kg.arguments import listed
 from wosr_kg.errors import UnknownResourceError
 from wosr_kg.names.label_to_concept import concept_named
+from wosr_kg.names.lexicon import Lexicon
 from wosr_kg.names.lookup import Lookup
 from wosr_kg.records import Notice
 from wosr_kg.search.index.snapshot import Snapshot
 from wosr_kg.search.resource_names import ResourcesByName, spelt_resources
+
+
+class _Labels(dict[str, str]):
+    def __init__(self, lexicon: Lexicon) -> None:
+        self._lexicon = lexicon
+
+    def __missing__(self, iri: str) -> str:
+        return self.setdefault(iri, self._lexicon.label(iri))
+
+
+class _Iris(dict[int, str]):
+    """The IRIs of concepts that answers have named. A label is noted while the number is at hand."""
+
+    def __init__(self, lexicon: Lexicon) -> None:
+        self._lexicon, self.labels = lexicon, _Labels(lexicon)
+
+    def __missing__(self, concept: int) -> str:
+        iri = self[concept] = self._lexicon.iris[concept]
+        self.labels[iri] = self._lexicon.labels[concept]
+        return iri
 
 
 class Numbering:
@@ -21,7 +42,8 @@ class Numbering:
         self._type_names = Lookup(snapshot.types.lexicon, names.prefixes)
         self._concept = lru_cache(1 << 16)(partial(concept_named, lookup=names))
         self._resources = lru_cache(8)(self._find_resources)
-        self.label = lru_cache(1 << 14)(snapshot.lexicon.label)  # the same few bounds explain most hits
+        self.iris = _Iris(snapshot.lexicon)
+        self.label = self.iris.labels.__getitem__
 
     def is_concept(self, name: str) -> bool:
         return bool(self._snapshot.lexicon.matches(name, self._prefixes))
