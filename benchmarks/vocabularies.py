@@ -110,3 +110,24 @@ def reordered(case: Case, chance: random.Random) -> Case:
     words = case.name.split()
     at = chance.randrange(1, max(len(words), 2))
     return case._replace(name=", ".join(filter(None, [" ".join(words[at:]), " ".join(words[:at])])))
+
+
+def exercises(
+    whole: Vocabulary, count: int, chance: random.Random, *, held_out: bool = False
+) -> tuple[Vocabulary, list[Case]]:
+    """Synonyms that were taken out, names of concepts that were taken out, slips, and other word orders."""
+    synonyms, labels = (whole.names(synonyms=flag, held_out=held_out) for flag in (True, False))
+    strangers = some(labels, min(count // 4, len(labels) // 5), chance)
+    gone = {case.concept for case in strangers}
+    synonyms, labels = ([case for case in own if case.concept not in gone] for own in (synonyms, labels))
+    taken = some(synonyms, min(count, len(synonyms) // 3), chance)
+    left = whole.only(set(whole.concepts) - gone).without_names(taken)
+    # Where "Metals" is taken out and "Metal" is left, "none" is not the right answer for it.
+    singulars = {fold(row[2]).removesuffix("s") for row in left.rows}
+    cases = [
+        *taken,
+        *(Case(name, None) for name, _ in strangers if fold(name).removesuffix("s") not in singulars),
+        *(mistyped(case, chance) for case in some(labels, count // 8, chance)),
+        *(reordered(case, chance) for case in some(labels, count // 40, chance)),
+    ]
+    return left, cases

@@ -52,3 +52,8 @@ def findings_files(tmp_path_factory):
 @pytest.fixture(scope="session")
 def findings(findings_files):
     return wosr_kg.open(*findings_files).index()
+
+
+@pytest.fixture(scope="session")
+def hpo(data):
+    return wosr_kg.open(data / "hpo/hp.obo.gz", root="Phenotypic abnormality")

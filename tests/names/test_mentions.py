@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import wosr_kg
-from tests.support import turtle, written
+from tests.support import EX, turtle, written
 from wosr_kg import LimitError, Request, UnknownConceptError, UsageError
 
 
@@ -62,9 +62,16 @@ def read(opened, text):
         ("Seizures were not controlled.", "Seizure"),
         ("Hearing loss was ruled out; seizure-free; fever: none", "-Hearing impairment, -Seizure, -Fever"),
         ("fever: no\nseizures: yes", "-Fever, Seizure"),
+        ("CleftPalate", "Cleft palate"),
+        ("x" * 40_000 + " fever", "Fever"),
+        ("T cells and fever", "Fever"),
+        ("no improvement in seizures", "Seizure"),
+        ("fever rather than seizures", "Fever, -Seizure"),
+        ("The market is free, and rather small hands work in it", "Market, Small hand"),
         ("non-febrile seizures", "Seizure"),
         ("", ""),
     ],
+    ids=lambda text: text[:40],
 )
 def test_what_a_text_mentions(findings, text, expected):
     assert read(findings, text) == expected
@@ -78,6 +85,13 @@ def test_a_more_general_concept_within_a_mention_is_marked_and_never_denied(find
     ]
     assert findings.search(text="sensorineural hearing loss").request == [found[0].concept]
     assert [each.concept for each in findings.mentions("no sensorineural hearing loss")] == [found[0].concept]
+
+
+def test_a_descriptor_comes_before_a_heading_of_the_same_name(tmp_path):
+    triples = ':h a skos:Concept ; rdfs:label "Trade liberalization" ; skos:prefLabel "V.1" .'
+    triples += ':d skos:broader :h ; skos:prefLabel "Trade liberalization" .'
+    (found,) = wosr_kg.open(turtle(tmp_path, triples)).mentions("on trade liberalisation")
+    assert (found.concept, found.score) == (EX + "d", 0.9)
 
 
 def test_each_language_has_its_own_names_and_negation(tmp_path):

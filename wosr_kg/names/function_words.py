@@ -1,23 +1,26 @@
 """The small words of each language that shape a sentence: they join, deny or merely fill."""
 
-from enum import IntEnum, auto
 from functools import cache
 
 from wosr_kg.names.words import unaccented
 
 
-class Role(IntEnum):
-    CONTENT = 0
-    FILLER = auto()  # passed over, so that "loss of hearing" is "hearing loss"
-    LETTER = auto()  # a filler, unless it follows a content word as in "vitamin A"
-    VERB = auto()  # passed over too, but what follows it is a new statement
-    AND = auto()
-    OR = auto()
-    COMMA = auto()
-    NOT = auto()  # denies what follows
-    ABSENT = auto()  # denies what went before
-    BREAK = auto()  # ends a clause
+class Role:
+    """Plain numbers, since an enumeration is slow to compare. Their order is used."""
 
+    CONTENT = 0
+    FILLER = 1  # passed over, so that "loss of hearing" is "hearing loss"
+    LETTER = 2  # a filler, unless it follows a content word as in "vitamin A"
+    VERB = 3  # passed over too, but what follows it is a new statement
+    AND = 4
+    OR = 5
+    COMMA = 6
+    NOT = 7  # denies what follows
+    ABSENT = 8  # denies what went before
+    BREAK = 9  # ends a clause
+
+
+JOINING = frozenset({Role.AND, Role.OR, Role.COMMA})
 
 _WORDS = {
     "en": {
@@ -26,9 +29,9 @@ _WORDS = {
         Role.VERB: "is are was were be been being has have had",
         Role.AND: "and & plus",
         Role.OR: "or nor /",
-        Role.NOT: "no not non never neither without none cannot t denies denied deny except excluding "
+        Role.NOT: "no not non never neither without none cannot 't ’t denies denied deny except excluding "
         "absence lack lacks lacking",
-        Role.ABSENT: "absent excluded negative free ruled",
+        Role.ABSENT: "absent excluded negative free ruled rather instead",
         Role.BREAK: "but however although though whereas while yet which who that because apart aside",
     },
     "de": {
@@ -91,7 +94,7 @@ _PUNCTUATION = {Role.COMMA: ", 、", Role.BREAK: ". ; : ! ? ( ) [ ] 。"}
 
 
 @cache
-def roles(language: str) -> dict[str, Role]:
+def roles(language: str) -> dict[str, int]:
     """By the word without its accents. A language that is not listed has only its punctuation."""
     listed = (*_PUNCTUATION.items(), *_WORDS.get(language, {}).items())
     return {unaccented(word): role for role, words in listed for word in words.split(" ")}

@@ -1,6 +1,6 @@
-"""What things are called."""
+"""Which properties hold labels and synonyms, how they are read, and which label is shown."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import chain, repeat
 from typing import Protocol
 
@@ -19,7 +19,6 @@ SYNONYMS = (
     *(f"{OBO_IN_OWL}has{scope}Synonym" for scope in ("Exact", "Narrow", "Broad", "Related", "")),
 )
 NOTATION = SKOS + "notation"  # a code, or the path "A > B > C" of a taxonomy's concept
-NAMING = (*PREFERRED, *SYNONYMS, NOTATION)
 # These name resources only, in this order, after the preferred labels.
 _TITLES = (
     DCTERMS + "title",
@@ -33,12 +32,12 @@ _SHOWN = {link: place for place, link in enumerate((*PREFERRED, *_TITLES))}
 ALL_PROPERTIES = (*_SHOWN, *SYNONYMS, NOTATION, IDENTIFIER)
 
 
-def label_queries(sieve: str | None = None, links: Sequence[str] = ALL_PROPERTIES) -> list[Query]:
-    by_query = grouped(("labels-xl" if link.startswith(SKOSXL) else "labels", link) for link in links)
-    return [
-        sparql.sieved(sparql.query(name), sieve).bind(property=sparql.column(own))
-        for name, own in by_query.items()
-    ]
+def label_queries() -> list[Query]:
+    """For every label, synonym and notation that there is."""
+    by_query = grouped(
+        ("labels-xl" if link.startswith(SKOSXL) else "labels", link) for link in ALL_PROPERTIES
+    )
+    return [sparql.query(name).bind(property=sparql.column(own)) for name, own in by_query.items()]
 
 
 def labels_query(links: Sequence[str] = (*_SHOWN, IDENTIFIER)) -> Query:
@@ -78,22 +77,11 @@ class Labels:
 
     @classmethod
     def everything(cls, dataset: Dataset) -> "Labels":
-        return cls.like(dataset, None, ALL_PROPERTIES)
-
-    @classmethod
-    def like(cls, dataset: Dataset, sieve: str | None, links: Sequence[str] = NAMING) -> "Labels":
-        """Those that a regular expression finds something in."""
-        return cls(
-            chain.from_iterable(map(dataset.select, label_queries(sieve, links))), dataset.settings.language
-        )
+        return cls(chain.from_iterable(map(dataset.select, label_queries())), dataset.settings.language)
 
     @classmethod
     def of(cls, dataset: Dataset, subjects: Iterable[str]) -> "Labels":
         return cls(select_for(dataset.select, labels_query(), "subject", subjects), dataset.settings.language)
-
-    def names(self) -> Iterator[tuple[str, str, str]]:
-        """Each subject and text that can name a concept, and the property between them."""
-        return ((subject, text, link) for subject, link, text, _ in self.rows())
 
     def rows(self) -> Sequence[Row]:
         """The rows that can name a concept: those in a language that was asked for, or in none."""

@@ -1,10 +1,10 @@
 """The table of every IRI, label, synonym and code that stands for a concept, searched by exact name."""
 
 import pickle
-import re
 from bisect import bisect_left
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import repeat
 from zlib import crc32
 
 import numpy as np
@@ -14,9 +14,8 @@ from wosr_kg.concepts.rules import Meaning
 from wosr_kg.iris import local_name
 from wosr_kg.names.labels import NOTATION, PREFERRED, Labels
 from wosr_kg.names.strings import Strings
-from wosr_kg.names.words import fold as fold
+from wosr_kg.names.words import fold
 from wosr_kg.reachability import grouped
-from wosr_kg.records import Notice
 from wosr_kg.scoring.arrays import Ids, Mask
 from wosr_kg.store.prefixes import Prefixes
 from wosr_kg.vocabulary import META_NAMESPACES, RDFS
@@ -25,14 +24,6 @@ from wosr_kg.vocabulary import META_NAMESPACES, RDFS
 SKOS_LABEL, LABEL, LOCAL_NAME, SYNONYM, BUILT_IN, CODE = range(6)
 WORDED = (SKOS_LABEL, LABEL, SYNONYM)
 _TIERS = dict.fromkeys(PREFERRED, SKOS_LABEL) | {RDFS + "label": LABEL, NOTATION: CODE}
-
-
-def sieve(names: Iterable[str], prefixes: Prefixes) -> str:
-    """A regular expression, for any store, that lets through every label and IRI that `names` can match."""
-    texts = [text for name in names for text in (name, *map(local_name, spellings(name, prefixes)))]
-    runs = {max(re.findall("[a-z0-9]*", fold(text)), key=len) for text in texts}
-    # Text that is not plain ASCII may fold to anything, and so may a percent-encoded local name.
-    return "|".join([*sorted(runs - {""}), "[^ -~]", "%", "^[^a-z0-9]*$"])
 
 
 def _hash(key: str) -> int:
@@ -65,13 +56,14 @@ class Lexicon:
         ]
         subjects, links, texts, tags = zip(*labelled, strict=True) if labelled else [()] * 4
         names = [*texts, *map(local_name, members)]
-        name_member = [*map(member.__getitem__, subjects), *range(len(members))]
-        languages = {tag: tag.lower().partition("-")[0].encode() for tag in set(tags)}
-        name_language = [*map(languages.__getitem__, tags), *[b""] * len(members)]
-        name_tier = [_TIERS.get(link, SYNONYM) for link in links]
-        name_tier += [BUILT_IN if iri.startswith(META_NAMESPACES) else LOCAL_NAME for iri in members]
         hashes = np.fromiter(map(_hash, map(fold, names)), np.uint32, len(names))
-        order = np.argsort(hashes, kind="stable")
+        owners = np.array([*map(member.__getitem__, subjects), *range(len(members))], np.int32)
+        local_tiers = (BUILT_IN if iri.startswith(META_NAMESPACES) else LOCAL_NAME for iri in members)
+        tiers = np.array([*map(_TIERS.get, links, repeat(SYNONYM)), *local_tiers], np.uint8)
+        primary = {tag: tag.lower().partition("-")[0].encode() for tag in set(tags)}
+        languages = np.array([*map(primary.__getitem__, tags), *[b""] * len(members)], "S4")
+        # Ties are broken too, so that the order in which a store gave the labels does not matter.
+        order = np.lexsort((languages.view(np.uint32), tiers, owners, hashes))
         return cls(
             iris=Strings.of(iris),
             labels=Strings.of(labels.of_concepts(iris, meanings)),
@@ -80,9 +72,9 @@ class Lexicon:
             member_retired=np.array([meanings[iri].retired for iri in members], np.bool_),
             names=Strings.of(map(names.__getitem__, order.tolist())),
             name_hash=hashes[order],
-            name_member=np.array(name_member, np.int32)[order],
-            name_tier=np.array(name_tier, np.uint8)[order],
-            name_language=np.array(name_language, "S3")[order],
+            name_member=owners[order],
+            name_tier=tiers[order],
+            name_language=languages[order],
         )
 
     def has_names_of(self, other: "Lexicon") -> bool:
@@ -102,7 +94,7 @@ class Lexicon:
     def matches(self, name: str, prefixes: Prefixes) -> list[int]:
         """The members in the first tier that has any: one for each concept, and live ones by choice."""
         name = name.strip()
-        found = self._by_iri(spellings(name, prefixes)) if ":" in name else []
+        found = self._by_iri(_spellings(name, prefixes)) if ":" in name else []
         return self._distinct(found) or self.members_named(self._entries(name) or self._by_path(name))
 
     def members_named(self, entries: Sequence[int]) -> list[int]:
@@ -133,21 +125,6 @@ class Lexicon:
     def codes(self, member: int) -> list[str]:
         entries = np.flatnonzero((self.name_member == member) & (self.name_tier == CODE))
         return sorted(self.names.take(entries.tolist()))
-
-    def has_label(self, name: str) -> bool:
-        return any(self.name_tier[entry] <= LABEL for entry in self._entries(name))
-
-    def resolve(self, name: str, prefixes: Prefixes, kind: str = "concept") -> tuple[int, list[Notice]]:
-        """The concept that `name` stands for. Raises `UnknownConceptError` or `AmbiguousConceptError`."""
-        from wosr_kg.names.label_to_concept import concept_named
-        from wosr_kg.names.lookup import Lookup
-
-        return concept_named(name, Lookup(self, prefixes), kind, exact=kind != "concept")
-
-    def nearest(self, name: str) -> list[str]:
-        from wosr_kg.names.lookup import Lookup
-
-        return [self.labels[guess.concept] for guess in Lookup(self, Prefixes({})).nearest(name)]
 
     def _distinct(self, members: list[int]) -> list[int]:
         if len(members) < 2:
@@ -189,7 +166,7 @@ class Lexicon:
         return []
 
 
-def spellings(name: str, prefixes: Prefixes) -> Sequence[str]:
+def _spellings(name: str, prefixes: Prefixes) -> Sequence[str]:
     """The IRIs that `name` may spell: as a CURIE, and as it stands."""
     expanded = prefixes.expand(name := name.strip())
     return () if expanded is None else (expanded,) if expanded == name else (expanded, name)

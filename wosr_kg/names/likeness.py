@@ -1,24 +1,32 @@
-"""How like a typed name each concept's names are: a shortlist of concepts, and measures of each."""
+"""How like a typed name each concept's names are: a shortlist of concepts, and measures of each.
+
+chances.py turns the measures into a score. After any change here, run scripts/train-lookup.
+"""
 
 from collections.abc import Sequence
 from functools import lru_cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 from rapidfuzz import fuzz, process
 
-from wosr_kg.names.word_index import MOST_WORDS, WordIndex, trigrams_of
+from wosr_kg.names.embedding import unit_rows
+from wosr_kg.names.meaning_space import TypedMeaning
+from wosr_kg.names.name_tables import NameTables
+from wosr_kg.names.word_index import weighted_sum
 from wosr_kg.scoring.arrays import Ids, Singles
 
-SHORTLIST = 30
+_SHORTLIST = 30
 # Words agree at three levels, each of which includes those before it.
 _BY_STEM, _BY_SPELLING, _BY_USE = range(3)
+
+Places = NDArray[np.int64]
 
 
 class Shortlist(NamedTuple):
     concepts: Ids
-    rows: Ids  # of each concept, the name that is most alike
+    rows: Places  # of each concept, the name that is most alike
     measures: Singles  # a row for each concept
 
 
@@ -27,133 +35,108 @@ class _TypedWord(NamedTuple):
     is_known: bool
     stems: Ids  # that it agrees with
     agreement: Singles  # with each of them, at each level
-    trigrams: list[int]  # -1 for one that no name has
+
+
+class _Measures(NamedTuple):
+    """Each is an array over the shortlist's rows, or in `pooled` over its concepts."""
+
+    main: list[NDArray[Any]]  # the first says best which of a concept's names is meant
+    minor: list[NDArray[Any]]
+    pooled: list[NDArray[Any]]
 
 
 class Likeness:
-    def __init__(self, index: WordIndex) -> None:
-        self._index = index
+    def __init__(self, tables: NameTables) -> None:
+        self._tables, self._index = tables, tables.words
         self._typed = lru_cache(1 << 12)(self._typed_word)
 
-    def shortlist(self, words: Sequence[str], cosines: Singles | None, size: int) -> Shortlist | None:
-        """`cosines` are those of an embedding model, between the name and each row."""
-        index, words, size = self._index, words[:MOST_WORDS], max(size, SHORTLIST)
-        typed = list(map(self._typed, words))
-        by_letters, norm = self._by_letters(typed)
+    def shortlist(self, words: Sequence[str], meaning: TypedMeaning | None, size: int) -> Shortlist | None:
+        """None if no name is at all alike."""
+        index, text, typed = self._index, " ".join(words), list(map(self._typed, words))
+        weights = np.array([word.weight for word in typed], np.float32)
+        by_letters, norm = self._tables.trigrams.cosines(words)
+        abbreviated = np.zeros(len(index.texts), np.bool_)
         rough = by_letters + self._by_words(typed)
-        rough[self._abbreviated(words)] += 0.5
-        concepts = self._best_concepts(rough, size)
-        if cosines is not None:
-            # Models differ in the cosine that they give to unrelated texts.
-            cosines = (cosines - (usual := cosines.mean())) / max(1 - usual, 0.01)
-            concepts = np.union1d(concepts[: 2 * size // 3], self._best_concepts(cosines, 2 * size // 3))
+        if spelt_out := self._tables.rows_by_initials.get(text):
+            abbreviated[spelt_out] = True
+            rough[spelt_out] += 0.5
+        concepts = self._best_concepts(rough, size := max(size, _SHORTLIST))
+        if meaning:
+            concepts = np.union1d(concepts[: size // 2], self._best_concepts(meaning.cosines, size))
         if not len(concepts):
             return None
         counts = index.first_row[concepts + 1] - index.first_row[concepts]
         starts = counts.cumsum() - counts
         rows = np.repeat(index.first_row[concepts] - starts, counts) + np.arange(counts.sum())
 
-        text, letters = " ".join(words), by_letters[rows]
-        names = [index.texts[row] for row in rows.tolist()]
-        by_row, pooled = self._agreement(typed, rows, starts)
-        by_row += [
-            letters,
-            letters * index.trigrams.norm[rows] / norm,  # the share of the typed letters that the name has
-            letters * norm / index.trigrams.norm[rows],  # and the reverse
-            process.cdist([text], names, scorer=fuzz.ratio)[0] / 100,
-            index.trigrams.initials[rows] == text,
-            index.is_label[rows],
-            *([] if cosines is None else [cosines[rows]]),
-        ]
-        table = np.array(by_row, np.float32)
-        overall = table[0] + letters + (0 if cosines is None else 2 * cosines[rows])
-        best = np.lexsort((-overall, np.repeat(starts, counts)))[starts]
-        main = table[[0, 1, -6, -3] if cosines is None else [0, 1, -7, -4, -1]]
-        highest = np.maximum.reduceat(main, starts, axis=1)
-        mean = np.add.reduceat(main, starts, axis=1) / counts
-        compared = np.vstack([highest, mean, pooled])
-        about = [  # the typed name and the vocabulary
+        groups = [self._agreement(typed, weights, rows, starts), self._spelling(text, by_letters, norm, rows)]
+        if meaning:
+            groups.append(_nearness(meaning, weights, rows, starts))
+        groups[0].minor.extend([abbreviated[rows], index.is_label[rows]])
+        best, measures = _by_concept(groups, starts, counts)
+        about = [  # the typed name and the vocabulary, which are the same for every concept
             1 / len(words),
             min(len(text), 30) / 30,
             sum(word.is_known for word in typed) / len(typed),
             np.log(len(index.first_row)) / 10,
+            min(len(index.texts) / len(index.first_row), 4) / 4,
         ]
-        measures = [
-            table[:, best],
-            main[:, starts],  # of the label
-            compared,
-            compared - _best_of_others(compared),
-            np.log(counts)[None] / 3,
-            np.repeat(np.array(about)[:, None], len(concepts), axis=1),
-        ]
-        return Shortlist(concepts, rows[best], np.vstack(measures, dtype=np.float32).T)
+        shared = np.broadcast_to(np.array(about)[:, None], (len(about), len(concepts)))
+        return Shortlist(concepts, rows[best], np.vstack([*measures, shared], dtype=np.float32).T)
 
     def _agreement(
-        self, typed: Sequence[_TypedWord], rows: NDArray[np.int64], starts: NDArray[np.int64]
-    ) -> tuple[list[NDArray[np.generic]], Singles]:
-        """Word by word: measures of each row, and of each concept's names taken together."""
-        index, lengths = self._index, self._index.length[rows]
+        self, typed: Sequence[_TypedWord], weights: Singles, rows: Places, starts: Places
+    ) -> _Measures:
+        """Word by word: how much of what was typed a name has, and how much of the name was typed."""
+        index, lengths, each = self._index, self._index.length[rows], np.arange(len(rows))
         stems = index.row_stems[rows, : lengths.max()].T
         agreeing = np.zeros((3, len(typed), len(index.stems) + 1), np.float32)
         for place, word in enumerate(typed):
             agreeing[:, place, word.stems] = word.agreement
         pairs = agreeing.take(stems, axis=2)  # by level, typed word, word of the name, and row
-        found, used = pairs.max(axis=2), pairs.max(axis=1)
-        weights, own_weights = np.array([word.weight for word in typed], np.float32), index.stem_weight[stems]
-        shares = weights / weights.sum()
+        found, used, spelt = pairs.max(axis=2), pairs.max(axis=1), pairs[_BY_SPELLING]
+        shares, own_weights = weights / weights.sum(), index.stem_weight[stems]
         recall, precision = shares @ found, (used * own_weights).sum(axis=1) / index.row_weight[rows]
         both = 2 * recall * precision / (recall + precision + 1e-6)
-        missing, extra = (1 - found[1:]) * weights[:, None], (1 - used[1:]) * own_weights
-        spelt, everyone = pairs[_BY_SPELLING], np.arange(len(rows))
-        in_order = (spelt[:-1, :-1] * spelt[1:, 1:]).sum(axis=(0, 1)) / max(len(typed) - 1, 1)
-        by_row = [
-            *both[::-1],
+        minor = [
+            both[_BY_STEM],
             *recall,
             *precision,
-            *missing.max(axis=1),
-            *extra.max(axis=1),
-            in_order.clip(max=1),
-            spelt[0, 0],
-            pairs[_BY_USE, -1, lengths - 1, everyone],
+            *((1 - found[1:]) * weights[:, None]).max(axis=1),  # the weightiest word that it lacks
+            *((1 - used[1:]) * own_weights).max(axis=1),  # and that it adds
+            found[_BY_SPELLING].min(axis=0),  # whether it lacks any
+            np.where(own_weights > 0, used[_BY_SPELLING], 1).min(axis=0),  # or adds any
+            ((spelt[:-1, :-1] * spelt[1:, 1:]).sum(axis=(0, 1)) / max(len(typed) - 1, 1)).clip(
+                max=1
+            ),  # order
+            spelt[0, 0],  # the first words
+            pairs[_BY_USE, -1, lengths - 1, each],  # the last words
             found[_BY_SPELLING, -1],
-            used[_BY_SPELLING, lengths - 1, everyone],
-            found[_BY_SPELLING].min(axis=0),
-            np.where(own_weights > 0, used[_BY_SPELLING], 1).min(axis=0),
+            used[_BY_SPELLING, lengths - 1, each],
             (lengths - len(typed)).clip(-3, 3) / 3,
             1 / lengths,
         ]
-        return by_row, shares @ np.maximum.reduceat(found, starts, axis=2)
+        in_any_name = shares @ np.maximum.reduceat(found, starts, axis=2)
+        return _Measures([both[_BY_USE], both[_BY_SPELLING]], minor, list(in_any_name))
 
-    def _by_letters(self, typed: Sequence[_TypedWord]) -> tuple[Singles, float]:
-        """The cosine of trigrams for every row, and the length of the typed name's vector."""
-        trigrams = self._index.trigrams
-        every = [gram for word in typed for gram in word.trigrams]
-        known = np.array(sorted(set(every) - {-1}), np.int32)
-        weights = trigrams.weight[known]
-        norm = max(float(weights @ weights + every.count(-1)) ** 0.5, 1e-6)
-        return (weights / np.float32(norm)) @ trigrams.rows[known], norm
+    def _spelling(self, text: str, by_letters: Singles, norm: float, rows: Places) -> _Measures:
+        cosines, ratio = by_letters[rows], self._tables.trigrams.norms[rows] / norm
+        names = [self._index.texts[row] for row in rows.tolist()]
+        edits = process.cdist([text], names, scorer=fuzz.ratio)[0] / 100
+        return _Measures(
+            [cosines, edits], [cosines * ratio, cosines / ratio], []
+        )  # each one's share of the other
 
     def _by_words(self, typed: Sequence[_TypedWord]) -> Singles:
         """For every row, roughly the weight of the words that agree over that of all."""
-        index = self._index
         stems = np.concatenate([word.stems for word in typed])
-        weights = np.concatenate([word.agreement[_BY_USE] ** 2 * word.weight for word in typed])
-        shared: Singles = (2 * weights) @ index.stem_rows[stems]
-        return shared / (index.row_weight + np.float32(sum(word.weight for word in typed)))
-
-    def _abbreviated(self, words: Sequence[str]) -> NDArray[np.int64]:
-        """The rows whose initials were typed."""
-        trigrams = self._index.trigrams
-        if len(words) != 1 or not 1 < len(words[0]) < 6:
-            return np.empty(0, np.int64)
-        first, end = (
-            trigrams.initials.searchsorted(words[0], side, trigrams.by_initials) for side in ("left", "right")
-        )
-        return trigrams.by_initials[first:end]
+        weights = np.concatenate([word.agreement[_BY_USE] ** 2 * (2 * word.weight) for word in typed])
+        shared = weighted_sum(self._index.stem_rows, stems, weights)
+        return shared / (self._index.row_weight + np.float32(sum(word.weight for word in typed)))
 
     def _best_concepts(self, scores: Singles, count: int) -> Ids:
         """By their best rows, the best first."""
-        rows = np.flatnonzero(scores > 0.3 * scores.max(initial=0))
+        rows = np.flatnonzero(scores > 0.3 * scores.max())
         if len(rows) > 4 * count:
             own = scores[rows]
             rows = rows[own >= np.partition(own, -4 * count)[-4 * count]]
@@ -161,35 +144,57 @@ class Likeness:
         return np.array(list(dict.fromkeys(concepts.tolist()))[:count], np.int32)
 
     def _typed_word(self, word: str) -> _TypedWord:
-        index = self._index
-        own, slips = index.stems_of(word), index.misspelt_as(word)
+        similar, own = self._tables.similar, self._index.stems_of(word)
+        slips = similar.misspelt_as(word)
         # A word that the vocabulary has is seldom a slip for another.
-        spelt = index.relatives(word)
-        for stem, likeness in slips.items():
-            spelt[stem] = max(spelt.get(stem, 0), likeness * (0.7 if own else 1))
-        levels = [dict.fromkeys(own, 1.0), spelt | dict.fromkeys(own, 1.0)]
-        levels.append(used := dict(levels[_BY_SPELLING]))
-        for stem in own:
-            span = slice(*index.stand_ins.indptr[stem : stem + 2])
-            others = zip(
-                index.stand_ins.indices[span].tolist(), index.stand_ins.data[span].tolist(), strict=True
-            )
-            used |= {other: strength for other, strength in others if strength > used.get(other, 0)}
-        agreement = np.array([[level.get(stem, 0) for stem in used] for level in levels], np.float32)
-        weight = (
-            index.stem_weight[own[0]]
-            if own
-            else index.stem_weight[max(slips, key=slips.__getitem__)]
-            if slips
-            else 1
+        likely_slips = {stem: likeness * (0.7 if own else 1) for stem, likeness in slips.items()}
+        same = dict.fromkeys(own, 1.0)
+        spelt = _highest(same, similar.relatives(word), likely_slips)
+        used = _highest(spelt, *map(similar.stand_ins, own))
+        agreement = np.array(
+            [[level.get(stem, 0) for stem in used] for level in (same, spelt, used)], np.float32
         )
-        grams = [index.trigrams.number.get(gram, -1) for gram in trigrams_of(word)]
-        return _TypedWord(float(weight), bool(own), np.array(list(used), np.int32), agreement, grams)
+        meant = own or sorted(slips, key=slips.__getitem__, reverse=True)
+        weight = self._index.stem_weight.item(meant[0]) if meant else 1
+        return _TypedWord(weight, bool(own), np.array(list(used), np.int32), agreement)
 
 
-def _best_of_others(measures: Singles) -> Singles:
-    """For each measure and concept, the highest that any other concept has."""
-    ordered = np.sort(np.hstack([measures, np.zeros_like(measures[:, :1])]))
-    first, second = ordered[:, -1:], ordered[:, -2:-1]
-    others: Singles = np.where(measures == first, second, first)
-    return others
+def _nearness(meaning: TypedMeaning, weights: Singles, rows: Places, starts: Places) -> _Measures:
+    """Of the name and of each of its words: to each row, and to the mean of each concept's rows."""
+    vectors = meaning.rows[rows]
+    centres = unit_rows(np.add.reduceat(vectors, starts))
+    by_row, by_concept = meaning.words @ vectors.T, meaning.words @ centres.T
+    pooled = [
+        centres @ meaning.name,
+        weights @ by_concept / weights.sum(),
+        by_concept.min(axis=0),
+        by_concept[0],
+        by_concept[-1],
+    ]
+    return _Measures([2 * meaning.cosines[rows]], [by_row[-1], by_row.min(axis=0)], pooled)
+
+
+def _by_concept(
+    groups: Sequence[_Measures], starts: Places, counts: Places
+) -> tuple[Places, list[NDArray[Any]]]:
+    """The place of each concept's best name, and the concept's measures."""
+    main = np.array([measure for group in groups for measure in group.main], np.float32)
+    minor = np.array([measure for group in groups for measure in group.minor], np.float32)
+    best = np.lexsort((-np.sum([group.main[0] for group in groups], axis=0), np.repeat(starts, counts)))[
+        starts
+    ]
+    highest, mean = np.maximum.reduceat(main, starts, axis=1), np.add.reduceat(main, starts, axis=1) / counts
+    compared = np.vstack([highest, mean, *(measure for group in groups for measure in group.pooled)])
+    ordered = np.sort(np.hstack([compared, np.zeros_like(compared[:, :1])]))
+    rival = np.where(
+        compared == ordered[:, -1:], ordered[:, -2:-1], ordered[:, -1:]
+    )  # the best of the others
+    of_label = main[:, starts]
+    return best, [main[:, best], minor[:, best], of_label, compared, compared - rival, np.log(counts) / 3]
+
+
+def _highest(first: dict[int, float], *others: dict[int, float]) -> dict[int, float]:
+    merged = dict(first)
+    for other in others:
+        merged |= {stem: likeness for stem, likeness in other.items() if likeness > merged.get(stem, 0)}
+    return merged

@@ -1,6 +1,8 @@
 """The look-up: which concepts a name may mean, each with its chance of being the right one."""
 
+import re
 from collections.abc import Callable, Iterable
+from copy import copy
 from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -9,20 +11,23 @@ import numpy as np
 from wosr_kg.iris import local_name
 from wosr_kg.names.embedding import EmbeddingModel, NameVectors
 from wosr_kg.names.lexicon import Lexicon
-from wosr_kg.names.words import spaced, words_of
+from wosr_kg.names.words import fold, spaced, words_of
 from wosr_kg.records import Candidate
-from wosr_kg.scoring.arrays import Singles
 from wosr_kg.store.prefixes import Prefixes
 
 if TYPE_CHECKING:  # a search by exact names should not wait for these to be imported
-    from wosr_kg.names.completion import Completion
     from wosr_kg.names.likeness import Likeness, Shortlist
-    from wosr_kg.names.word_index import WordIndex
+    from wosr_kg.names.meaning_space import MeaningSpace
+    from wosr_kg.names.name_tables import NameTables
 
 SURE = 0.95  # the least chance at which a name is replaced without asking
 _INFLECTION_CHANCE = 0.98
+# The most for any other guess. Vocabularies hold near twins, which no measure tells apart.
+_GUESS_CHANCE = 0.97
+_DOUBTFUL = 0.8  # the most for a name that differs in a number, a sign or a negation
 _WORTH_SHOWING = 0.01
-_MOST_LETTERS = 300
+_MOST_LETTERS, _MOST_WORDS = 300, 16
+_MARK = re.compile(r"\d+|[+#%<>=±$€£*^]|-(?![\w ])|(?<![\w ])-|\b(?:[ivx]+|[b-rt-z]|no|not|non|without)\b")
 
 
 class Guess(NamedTuple):
@@ -86,7 +91,7 @@ class Lookup:
         # vocabulary lacks, so it is offered and never corrected.
         if self._is_identifier(name):
             return None
-        if not (self.model or related or all(map(self.tables.stems_of, _words(name)))):
+        if not (self.model or related or all(map(self.tables.words.stems_of, _words(name)))):
             return None
         return next((guess for guess in self.rank(name, 1, related) if guess.score >= SURE), None)
 
@@ -102,7 +107,7 @@ class Lookup:
         A completion has the score 0, since no chance can be put on an unfinished name.
         """
         found = {guess.concept: guess for guess in self._exact(text)}
-        for entry in self._completion.entries(text):
+        for entry in self.tables.completion.entries(text):
             if len(found) >= limit:
                 break
             guess = self._guess(entry, 0)
@@ -121,19 +126,25 @@ class Lookup:
             for rank, (concept, _, score, _) in enumerate(self.rank(name, top, related), 1)
         ]
 
+    def prepare(self) -> None:
+        """Build now what would otherwise be built for the first name."""
+        self.suggest("a")
+        self.rank("warm up")
+
     def for_lexicon(self, lexicon: Lexicon, prefixes: Prefixes) -> "Lookup":
         """With the same model. If the names have not changed, neither do the tables and vectors."""
         if lexicon is not self.lexicon and not lexicon.has_names_of(self.lexicon):
             return Lookup(lexicon, prefixes, self.model)
-        self.prefixes = prefixes
-        return self
+        same = copy(self)
+        same.prefixes = prefixes
+        return same
 
     @cached_property
-    def tables(self) -> "WordIndex":
+    def tables(self) -> "NameTables":
         """They can be pickled, and assigned to a look-up of the same lexicon."""
-        from wosr_kg.names.word_index import WordIndex
+        from wosr_kg.names.name_tables import NameTables
 
-        return WordIndex(self.lexicon)
+        return NameTables(self.lexicon)
 
     @cached_property
     def vectors(self) -> NameVectors | None:
@@ -145,12 +156,10 @@ class Lookup:
 
     def shortlist(self, name: str, size: int = 0) -> "Shortlist | None":
         """The concepts that are most like `name`, with the measures that their chances come from."""
-        if not (words := _words(name)) or not self.tables.texts:
+        if not (words := _words(name)) or not self.tables.words.texts:
             return None
-        cosines = None
-        if self.model:
-            cosines = self._row_vectors @ self.model.embed([spaced(name[:_MOST_LETTERS])])[0]
-        return self._likeness.shortlist(words, cosines, size)
+        meaning = self._space.of(spaced(_wording(name)), words) if self._space else None
+        return self._likeness.shortlist(words, meaning, size)
 
     def _exact(self, name: str) -> list[Guess]:
         concepts = self.lexicon.member_concept[self.lexicon.matches(name, self.prefixes)].tolist()
@@ -159,7 +168,9 @@ class Lookup:
     def _inflected(self, name: str) -> list[Guess]:
         if self._is_identifier(name):
             return []
-        entries = self.tables.entry[self.tables.inflections(words_of(name))].tolist()
+        words = self.tables.words
+        entries = words.entry[words.inflections(words_of(name))].tolist()
+        entries = [entry for entry in entries if _marks(self.lexicon.names[entry]) == _marks(name)]
         members = self.lexicon.members_named(entries)
         chosen = {self.lexicon.name_member.item(entry): entry for entry in reversed(entries)}
         chance = _INFLECTION_CHANCE / max(len(members), 1)
@@ -171,10 +182,13 @@ class Lookup:
         found = self.shortlist(name, top)
         if not found:
             return []
-        chances = shipped_network(with_embedding=bool(self.model)).chances(found.measures)
+        chances = _GUESS_CHANCE * shipped_network(with_embedding=bool(self.model)).chances(found.measures)
         best = np.lexsort((found.concepts, -chances))[:top]
-        entries = self.tables.entry[found.rows[best]].tolist()
-        return list(map(self._guess, entries, chances[best].tolist()))
+        entries = self.tables.words.entry[found.rows[best]].tolist()
+        first, *others = map(self._guess, entries, chances[best].tolist())
+        if first.score > _DOUBTFUL and _marks(first.name) != _marks(name):
+            first = first._replace(score=_DOUBTFUL)
+        return [first, *others]
 
     def _related(self, name: str, related: Related) -> list[Guess]:
         found = [
@@ -199,16 +213,22 @@ class Lookup:
         return Likeness(self.tables)
 
     @cached_property
-    def _completion(self) -> "Completion":
-        from wosr_kg.names.completion import Completion
+    def _space(self) -> "MeaningSpace | None":
+        from wosr_kg.names.meaning_space import MeaningSpace
 
-        return Completion(self.lexicon, self.tables)
+        if not self.model or not self.vectors:
+            return None
+        return MeaningSpace(self.model, self.vectors.rows(self.tables.words.entry))
 
-    @cached_property
-    def _row_vectors(self) -> Singles:
-        assert self.vectors
-        return self.vectors.rows(self.tables.entry)
+
+def _wording(name: str) -> str:
+    return (local_name(name) if "://" in name else name)[:_MOST_LETTERS]
 
 
 def _words(name: str) -> list[str]:
-    return words_of((local_name(name) if "://" in name else name)[:_MOST_LETTERS])
+    return words_of(_wording(name))[:_MOST_WORDS]
+
+
+def _marks(name: str) -> list[str]:
+    """The small things that make another concept of a name: "type 2", "C++", "vitamin B", "non-ferrous"."""
+    return sorted(_MARK.findall(fold(spaced(name))))

@@ -9,10 +9,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from wosr_kg.names.function_words import Role, roles
+from wosr_kg.names.function_words import JOINING, Role, roles
 from wosr_kg.names.lookup import Lookup
 from wosr_kg.names.name_keys import ROLE_BITS, UNKNOWN_KEY, Keys, is_kept
-from wosr_kg.names.negation import is_negated
+from wosr_kg.names.negation import Negation
 from wosr_kg.names.phrases import Phrases, is_abbreviation
 from wosr_kg.names.words import WORD
 from wosr_kg.reachability import grouped
@@ -20,9 +20,9 @@ from wosr_kg.records import Mention
 from wosr_kg.scoring.hierarchy import Hierarchy
 
 # A line break ends a clause only before an empty line, an item or a field, since prose may be wrapped.
-_MARK = r"[,;:!?()\[\]/&]|\.(?!\w)|\n(?=[ \t\r]{0,8}[\n*•-]|[^\n:.]{1,40}:)"
+_MARK = r"[,;:!?()\[\]/&]|['’]t\b|\.(?!\w)|\n(?=[ \t\r]{0,8}[\n*•-]|[^\n:.]{1,40}:)"
 _TOKEN = re.compile(rf"({WORD.pattern}|[、。，；]|{_MARK})")
-_ASCII_TOKEN = re.compile(rf"([A-Za-z0-9]+|{_MARK})")
+_ASCII_TOKEN = re.compile(rf"([A-Za-z0-9]{{1,64}}|{_MARK})")
 
 # What is tried at each word: so many words, then a gap, then so many more.
 _SHAPES = [(size, 0, 0) for size in range(1, 13)] + [
@@ -31,7 +31,6 @@ _SHAPES = [(size, 0, 0) for size in range(1, 13)] + [
 _LEFT_END, _RIGHT_START, _RIGHT_END = np.cumsum(_SHAPES, axis=1).T
 _REACH = np.arange(_RIGHT_END.max() + 1)[:, None]
 _PADDING = np.full(len(_REACH), UNKNOWN_KEY)
-_JOINING = frozenset({Role.AND, Role.OR, Role.COMMA})
 
 # A mention's score is that of its phrase, times those of these that apply to it.
 _COORDINATED, _INTERRUPTED, _NESTED = 0.7, 0.5, 0.7
@@ -55,15 +54,15 @@ class MentionFinder:
     """Threads may share it."""
 
     def __init__(self, lookup: Lookup, hierarchy: Hierarchy) -> None:
-        self._lookup, self._hierarchy = lookup, hierarchy
-        self._phrases = cache(lambda language: Phrases(lookup.tables, lookup.lexicon.names, language))
+        self._tables, self._hierarchy = lookup.tables, hierarchy
+        self._phrases = cache(lambda language: Phrases(self._tables, language))
         self._above = lru_cache(1 << 14)(self._ancestors)
 
     def mentions(self, text: str) -> list[Mention]:
         """In the order of the text, the longer first."""
         parts = (_ASCII_TOKEN if text.isascii() else _TOKEN).split(text)
-        tokens, lexicon = parts[1::2], self._lookup.lexicon
-        if not tokens or not self._lookup.tables.texts:
+        tokens, lexicon = parts[1::2], self._tables.lexicon
+        if not tokens or not self._tables.words.texts:
             return []
         readings = [
             _Reading(tokens, self._phrases(language), self._above) for language in self._languages(tokens)
@@ -82,7 +81,7 @@ class MentionFinder:
 
     def _languages(self, tokens: Sequence[str]) -> list[str]:
         """Those of the vocabulary's whose function words the text has most of."""
-        languages = self._lookup.tables.languages
+        languages = self._tables.words.languages
         if len(languages) == 1:
             return languages
         words = set(map(str.lower, filter(str.isalpha, tokens)))
@@ -113,14 +112,14 @@ class _Reading:
     def spans(self) -> Iterator[tuple[_Found, int, int, bool]]:
         """Each mention with its first and last token, and whether it is negated."""
         has_cue = Role.NOT in self._roles or Role.ABSENT in self._roles
-        token_roles = self._token_roles.tolist()
         named = {self._token_at[place] for found in self.found for place in found.places}
+        negation = Negation(self._tokens, self._token_roles.tolist(), named)
         denied = frozenset[int]()
         for found in sorted(self.found, key=lambda found: (found.first, -found.last, -len(found.places))):
             first, last = self._token_at[found.first], self._token_at[found.last]
             if found.places < denied:  # "no sensorineural deafness" says nothing of deafness as a whole
                 continue
-            negated = has_cue and is_negated(first, last + 1, self._tokens, token_roles, named)
+            negated = has_cue and negation.denies(first, last + 1)
             denied = found.places if negated else denied
             yield found, first, last, negated
 
@@ -135,7 +134,7 @@ class _Reading:
             left, gap, right = _SHAPES[shape]
             resume, end = first + left + gap, first + left + gap + right
             chance = self._gap_chance(first, first + left, resume, end) if gap else 1
-            if not chance or self._roles[first] in _JOINING or self._roles[end - 1] in _JOINING:
+            if not chance or self._roles[first] in JOINING or self._roles[end - 1] in JOINING:
                 continue
             places = (*range(first, first + left), *range(resume, end))
             phrase = self._phrases.phrase(bag, tuple(map(self._words.__getitem__, places)))
@@ -160,11 +159,11 @@ class _Reading:
             return 0
         if gap == [Role.COMMA]:  # "palate, cleft", where nothing else stands beside it
             return _INTERRUPTED * (min(self._roles[first - 1], self._roles[end]) == Role.BREAK)
-        joints = [role in _JOINING for role in gap]
+        joints = [role in JOINING for role in gap]
         if not any(joints):
             return _INTERRUPTED * (len(gap) == 1)
         # The rest of a list, with few words in each item: "small [hands and] feet", "hand [and foot] pain".
-        is_list = Role.AND in gap or Role.OR in gap or (joints[-1] and self._roles[end] in _JOINING)
+        is_list = Role.AND in gap or Role.OR in gap or (joints[-1] and self._roles[end] in JOINING)
         is_short = all(joint or len(list(item)) <= 2 for joint, item in groupby(joints))
         return _COORDINATED * (joints[0] != joints[-1] and is_list and is_short)
 

@@ -45,6 +45,8 @@ class NameKeys:
         self._bags = Bags._make(part[order] for part in bags)
         self._may_hold = np.zeros(_FILTER_SIZE, np.bool_)
         self._may_hold[_slots(bags.keys)] = True
+        self._by_shortening = {short: word for word in index.words for short in _shortenings(word)}
+        self.modifiers = _seldom_last(index)
 
     def find(self, keys: Keys) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
         """Which of `keys` some bag has, and the number of the best such bag."""
@@ -64,6 +66,18 @@ class NameKeys:
         while end < len(keys) and keys[end] == keys[bag] and strength[end] == strength[bag]:
             end += 1
         return rows[bag:end].tolist(), strength.item(bag)
+
+    def corrected(self, word: str) -> str | None:
+        """The word of some name that it is one slip from.
+
+        A short word is too often one slip from another, so there only swapped letters count.
+        """
+        for form in (word, word[:-1]) if word.endswith("s") else (word,):
+            for short in (form, *_shortenings(form)):
+                other = short if short in self._index.word_number else self._by_shortening.get(short)
+                if other and (len(form) > 9 or sorted(other) == sorted(form)):
+                    return other
+        return None
 
     def _variants(self, names: Bags) -> Bags:
         """Each name with one word changed or left out, as the synonyms of other concepts do with that word.
@@ -97,10 +111,23 @@ class NameKeys:
 
 def is_kept(role: NDArray[np.int64]) -> NDArray[np.bool_]:
     """Which words count in a bag, from their roles along the last axis."""
-    kept: NDArray[np.bool_] = (role == Role.CONTENT.value) | (role > Role.VERB.value)
-    kept[..., 1:] |= (role[..., 1:] == Role.LETTER.value) & (role[..., :-1] == Role.CONTENT.value)
+    kept: NDArray[np.bool_] = (role == Role.CONTENT) | (role > Role.VERB)
+    kept[..., 1:] |= (role[..., 1:] == Role.LETTER) & (role[..., :-1] == Role.CONTENT)
     return kept
 
 
 def _slots(keys: Keys) -> Keys:
     return (keys >> ROLE_BITS) & (_FILTER_SIZE - 1)
+
+
+def _seldom_last(index: WordIndex) -> set[str]:
+    """The words that hardly ever end a name, most of which are adjectives."""
+    last = index.row_words[np.arange(len(index.texts)), index.length - 1]
+    ends = np.bincount(last, minlength=len(index.words))
+    uses = np.bincount(index.occurrences(index.row_words)[1], minlength=len(index.words))
+    return {index.words[word] for word in np.flatnonzero(uses > 10 * ends + 3).tolist()}
+
+
+def _shortenings(word: str) -> list[str]:
+    """A long word with one letter less. People seldom get the first one wrong."""
+    return [word[:at] + word[at + 1 :] for at in range(1, len(word))] if len(word) > 5 else []

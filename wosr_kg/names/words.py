@@ -3,6 +3,8 @@
 import re
 import unicodedata
 from collections.abc import Mapping
+from itertools import takewhile
+from operator import eq
 from threading import local
 from typing import Any
 
@@ -13,10 +15,11 @@ ENGLISH = "en"  # also the language of a name that states none
 # These scripts leave no space between words, so each of their characters counts as one.
 UNSPACED = "\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff"
 _MARKS = "\u0300-\u036f\u0591-\u05bd\u064b-\u065f\u0900-\u0963\u0981-\u0dff"  # which \w lacks
-WORD = re.compile(rf"[{UNSPACED}]|(?:[^\W_{UNSPACED}]|[{_MARKS}])+")
-_ASCII_WORD = re.compile("[a-z0-9]+")
-_HUMP = re.compile("(?<=[a-z]{3})(?=[A-Z])|_")
+WORD = re.compile(rf"[{UNSPACED}]|(?:[^\W_{UNSPACED}]|[{_MARKS}]){{1,64}}")
+_ASCII_WORD = re.compile("[a-z0-9]{1,64}")
+_HUMP = re.compile("(?<=[A-Za-z][a-z]{2})(?=[A-Z])|_")
 _ACCENTS = re.compile("(?<=[a-zα-ω])[\u0300-\u036f]+")
+_ISE = re.compile("(?<=[a-z]{3}i)s(?=e[dsr]?$|ing|ation)")
 _BRITISH = re.compile(r"a(?=e[a-z]{2})|o(?=e[a-z]{3})|(?<=[a-z]{3}o)u(?=r(?:s|ed|ing|al)?$)")
 
 # The endings of an English singular and its plural, and the least number of letters before them.
@@ -33,7 +36,14 @@ _TO_SINGULAR = grouped((many[-1], (many, one, least)) for one, many, least in _P
 _TO_PLURAL = grouped((one[-1], (one, many, least)) for one, many, least in _PLURALS if one)
 _ORDINALS = {"first": "1st", "second": "2nd", "third": "3rd", "fourth": "4th", "fifth": "5th"}
 _QUALITIES = [("", "ness"), ("y", "iness"), ("", "ity"), ("e", "ity"), ("ic", "ia"), ("ic", "y"), ("t", "ce")]
-_LONGEST_ENDING = 3
+# The German nouns whose plural ends in -er. After others that ending makes a new word, as in "Mediziner".
+_TAKING_ER = tuple(
+    re.findall(
+        r"\w+",
+        "amt bad bild blatt buch dach dorf ei fach feld geld glas glied gut haus holz kind "
+        "kleid kraut land lied mann rad rind volk wald wort",
+    )
+)
 
 
 def fold(name: str) -> str:
@@ -72,7 +82,7 @@ def stem(word: str, language: str) -> str:
 
 def american(word: str) -> str:
     """Its American spelling, near enough for two spellings to meet."""
-    return _BRITISH.sub("", word)
+    return _ISE.sub("z", _BRITISH.sub("", word))
 
 
 def singulars(word: str) -> list[str]:
@@ -106,22 +116,21 @@ def is_inflection(first: str, second: str, language: str) -> bool:
     shared = stem(first, language)
     if shared != stem(second, language):
         return False
-    alike = max(len(shared), shared_start(first, second))
-    return max(len(first), len(second)) - alike <= _LONGEST_ENDING
+    shorter, longer = sorted((first, second), key=len)
+    if (
+        language == "de"
+        and longer.endswith("er") != shorter.endswith("er")
+        and not shared.endswith(_TAKING_ER)
+    ):
+        return longer.endswith("ern") and shorter.endswith("er")
+    alike = max(len(shared), len(list(takewhile(bool, map(eq, first, second)))))
+    return len(longer) - alike <= (2 if longer.isascii() else 3)
 
 
 def is_adjective_of(word: str, noun: str, language: str) -> bool:
     """Whether an English noun names the quality: "blindness" of "blind", "obesity" of "obese"."""
     return language == ENGLISH and any(
         word.endswith(ending) and noun == word.removesuffix(ending) + suffix for ending, suffix in _QUALITIES
-    )
-
-
-def shared_start(first: str, second: str) -> int:
-    """How many letters two words start with alike."""
-    return next(
-        (place for place, (a, b) in enumerate(zip(first, second, strict=False)) if a != b),
-        min(len(first), len(second)),
     )
 
 

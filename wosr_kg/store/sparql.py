@@ -124,10 +124,3 @@ def repeated(path: Term, times: Literal["*", "+", "?"]) -> Term:
 
 def _joined(operator: str, paths: list[Term]) -> Term:
     return paths[0] if len(paths) == 1 else Term(f"({operator.join(paths)})")
-
-
-def sieved(asked: Query, pattern: str | None) -> Query:
-    """Give the query's REGEX another pattern than its example, or with None let every row through."""
-    if pattern is None:
-        return Query(asked.prologue, re.sub(r'REGEX\(.*"cotton", "i"\)', "true", asked.body))
-    return asked.bind({'"cotton"': string(pattern)})

@@ -3,7 +3,7 @@
 import pytest
 
 import wosr_kg
-from tests.support import EX, LIFE, PETS, codes, search_both, short, turtle, written
+from tests.support import EX, LIFE, PETS, codes, lub_both, search_both, short, turtle, written
 from wosr_kg import AmbiguousConceptError, LimitError, SourceError, UnknownConceptError, UsageError
 
 NAMES = """
@@ -141,3 +141,46 @@ def test_the_type_filter_follows_subclasses(tmp_path):
     assert short(graph.search("Dog", type=":Agent")) == [("rex", 1), ("tom", 0.5)]
     with pytest.raises(UnknownConceptError, match="unknown resource type 'Ship'"):
         graph.search("Dog", type="Ship")
+
+
+@pytest.mark.parametrize(("language", "shown"), [("en-US", "Color"), ("en-AU", "Hue"), ("en_gb", "Colour")])
+def test_a_language_falls_back_to_its_shorter_tag(tmp_path, language, shown):
+    labels = ':c a owl:Class ; rdfs:label "Hue"@en, "Colour"@en-GB, "Color"@en-US, "Farbe"@de .'
+    graph = wosr_kg.open(turtle(tmp_path, labels), language=language)
+    assert graph.lub("hue", "hue").label == shown
+    with pytest.raises(UnknownConceptError):
+        graph.lub("Farbe", "Farbe")
+
+
+TAXONOMY = """
+:c1 a skos:Concept ; skos:prefLabel "Toys" ; skos:notation "1", "Toys" .
+:c2 a skos:Concept ; skos:prefLabel "Pets" ; skos:notation "2", "Pets" .
+:c3 skos:broader :c1 ; skos:prefLabel "Balls" ; skos:notation "59.1"^^:code, "Toys > Balls" .
+:c4 skos:broader :c2 ; skos:prefLabel "Toys" ; skos:notation "4", "Pets > Toys" .
+:c5 skos:broader :c4 ; skos:prefLabel "Balls" ; skos:notation "5", "Pets > Toys > Balls" .
+:r dcterms:subject :c5 .
+"""
+
+
+@pytest.mark.parametrize(
+    ("name", "concept"),
+    [
+        ("59.1", "c3"),
+        ("toys>balls", "c3"),
+        ("Pets >  Toys> Balls", "c5"),
+        ("4 - Pets > Toys", "c4"),
+        ("Toys", "c1"),
+    ],
+)
+def test_notations_and_paths(tmp_path, name, concept):
+    assert lub_both(wosr_kg.open(turtle(tmp_path, TAXONOMY)), name, name).lub == EX + concept
+
+
+def test_a_label_under_two_parents_is_refused_with_the_paths(tmp_path):
+    graph = wosr_kg.open(turtle(tmp_path, TAXONOMY))
+    for opened in (graph, graph.index()):
+        with pytest.raises(AmbiguousConceptError, match=r"c3 \(59.1, Toys > Balls\), .*Pets > Toys > Balls"):
+            opened.search("Balls")
+        for name in ("59.2", "5 - Pets > Toys", "Pets > Balls"):
+            with pytest.raises(UnknownConceptError):
+                opened.search(name)
