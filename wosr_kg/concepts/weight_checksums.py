@@ -8,7 +8,7 @@ hashed whole.
 
 import json
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import asdict, dataclass
 
 import numpy as np
@@ -18,7 +18,7 @@ from wosr_kg.concepts.weight_options import WeightOptions
 from wosr_kg.concepts.weighted_ontology import WeightedOntology
 from wosr_kg.store import sparql
 from wosr_kg.store.checksums import Sums, counted, hashed, predicted, sums_of
-from wosr_kg.store.protocol import Reader
+from wosr_kg.store.protocol import Reader, Row
 from wosr_kg.store.sparql import Query, query
 from wosr_kg.vocabulary import OWL
 
@@ -62,10 +62,7 @@ class WeightChecksums:
         iris, hierarchy = weighted.concepts.iris, weighted.concepts.hierarchy
         edges = zip(hierarchy.edge_child.tolist(), hierarchy.edge_parent.tolist(), strict=True)
         weighed = {(iris[child], iris[parent]) for child, parent in edges}
-        stated = {
-            tuple("" if cell.startswith("_:") else cell for cell in row) for row in draft._ask(store, "edges")
-        }
-        declared = set(draft._ask(store, "declared"))
+        stated, declared = draft._rows(store, "edges"), draft._rows(store, "declared")
         sums |= predicted("unweighed-edges", stated - weighed) | predicted("unstated-edges", weighed - stated)
         sums |= predicted("unweighed-concepts", declared.difference(zip(iris)))
         sums |= predicted("stored-aliases", weighted.aliases())
@@ -88,13 +85,18 @@ class WeightChecksums:
         parts = self._of_the_sources(options, annotations)
         for name in ("unweighed-edges", "unweighed-concepts"):
             parts[name] = hashed(self._query(name), predictable=True)
+        concepts = int(self.in_store[_VALUES].partition(":")[0])
+        if "written-weights" not in self.in_store:  # then counting shows a new one, and is quicker
+            parts["written-weights"] = query("freshness/weights-in-sight")
         if of_weights:
-            scale = sparql.double(_rank_scale(int(self.in_store[_VALUES].partition(":")[0])))
+            scale = sparql.double(_rank_scale(concepts))
             parts[_VALUES] = query(f"freshness/{_VALUES}").bind({"0.25e0": scale})
             parts["stored-aliases"] = hashed(query("freshness/stored-aliases"), predictable=True)
             parts["unstated-edges"] = hashed(self._query("unstated-edges"), predictable=True)
         if (found := sums_of(store, parts)) is None:
             return set(parts)
+        if found.get("written-weights") == f"{concepts}:1":
+            del found["written-weights"]
         return {name for name in parts if not _agree(name, found.get(name, ""), self.in_store.get(name, ""))}
 
     def to_json(self) -> str:
@@ -116,8 +118,10 @@ class WeightChecksums:
         parts = {name: hashed(asked) for name, asked in {**rest, **annotations}.items()}
         return parts | {name: counted(self._query(name)) for name in ("edges", "declared")}
 
-    def _ask(self, store: Reader, name: str) -> Iterable[tuple[str, ...]]:
-        return store.select(self._query(name))
+    def _rows(self, store: Reader, name: str) -> set[Row]:
+        """With "" for a blank node, as the queries for the differences have it."""
+        rows = store.select(self._query(name))
+        return {tuple("" if cell.startswith("_:") else cell for cell in row) for row in rows}
 
     def _query(self, name: str) -> Query:
         if name.endswith("edges"):

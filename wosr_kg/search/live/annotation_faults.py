@@ -20,11 +20,13 @@ def are_counted_whole(knowledge: KnowledgeBase, sources: AnnotationSources) -> b
 def all_faults(knowledge: KnowledgeBase, copy: WeightsCopy, sources: AnnotationSources) -> list[Notice]:
     """An endpoint's annotations are read only if what they point at shows that some are faulty."""
     is_sound = knowledge.dataset.version is None and not any(store.absences for store in sources.stores)
-    if is_sound and all(not odd and _is_current(copy.meanings.get(iri)) for iri, odd in _sample(sources)):
-        return faults_among((), knowledge, copy, sources)
-    asked = [each for each in knowledge.annotations.triples if not each.is_followed]
-    nameless = [notice for each in asked for notice in each.notices]
-    return [*nameless, *faults_among((each.pairs for each in asked), knowledge, copy, sources)]
+    is_sound = is_sound and all(
+        not odd and _is_current(copy.meanings.get(iri)) for iri, odd in _sample(sources)
+    )
+    read = [each for each in knowledge.annotations.triples if each.is_followed or not is_sound]
+    nameless = [notice for each in read for notice in each.notices]
+    asked = (each.pairs for each in read if not each.is_followed)
+    return [*nameless, *faults_among(asked, knowledge, copy, sources)]
 
 
 def faults_among(
