@@ -126,7 +126,7 @@ class _Reader:
                     *plain, relations = term.groups()
                     parts.append(_plain_statement(*plain))
                     if relations:
-                        clauses = [(line, *clause) for clause in _PLAIN_RELATION.findall(relations)]
+                        clauses = [(line, tag, value) for tag, value in _PLAIN_RELATION.findall(relations)]
                         waiting.append(_Stanza("[Term]", line, clauses, [(line, "id", term[1])]))
                     start = term.end()
                 self._split(text[start:], line + text.count("\n", 0, start))
