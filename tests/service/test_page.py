@@ -66,6 +66,7 @@ def shop(tmp_path_factory, taxonomy):
         :Blood rdfs:subClassOf :Plant ; rdfs:label "{ARABIC}" .
         <http://example.org/a?b=c%2C&d=é#fragment> a owl:Class .
         {" ".join(f":K{n} rdfs:subClassOf :Kind . :big wosr:annotatedWith :K{n} ." for n in kinds)}
+        :Fern skos:altLabel "twin" . :Dog skos:altLabel "twin" .
         :near wosr:annotatedWith :K1, :K2 .""",
         "utf-8",
     )
@@ -166,6 +167,13 @@ def test_a_misspelt_name_offers_a_cure(visit, clothing, index):
     shows(page, index.search(["Cotton"]))
 
 
+def test_an_ambiguous_name_is_settled_by_labels(visit, shop):
+    page = visit(shop[0], "/?concept=twin^2")
+    expect(page.get_by_role("alert")).to_contain_text("“twin” names several concepts")
+    press(page, "Fern, under Plant")
+    expect(page.locator(".chip")).to_contain_text("Fern×2")
+
+
 def test_a_phone_in_the_dark(visit, clothing):
     page = visit(clothing, PAPER, viewport={"width": 320, "height": 640}, has_touch=True, color_scheme="dark")
     page.locator(".hit > summary").nth(1).tap()
@@ -221,6 +229,8 @@ def test_a_pasted_sentence_becomes_chips(visit, clothing, index):
     shows(page, index.search(["Dblue", "Jacket", "Cotton"]))
     press(page, "Use likelihood")
     shows(page, index.search(["Dblue", "Jacket", "Cotton"], absent="Silk", score="likelihood"))
+    page.go_back()
+    expect(page.locator(".understood")).to_be_visible()
 
 
 def test_importance_and_pages(visit, clothing, index):

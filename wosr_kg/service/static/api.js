@@ -8,7 +8,13 @@ let signingIn = null;
 export const token = () => sessionStorage.getItem("token");
 
 function askForToken() {
-  const field = element("input", { id: "token", type: "password", autocomplete: "current-password", required: "", pattern: "\\s*[!-~]+\\s*" });
+  const field = element("input", {
+    id: "token",
+    type: "password",
+    autocomplete: "current-password",
+    required: "",
+    pattern: "\\s*[!-~]+\\s*",
+  });
   const form = element(
     "form",
     { method: "dialog" },
@@ -46,7 +52,8 @@ export async function send(path, { headers, signal, ...options } = {}) {
     signal?.throwIfAborted();
     throw new Error(patience.aborted ? "The service did not answer in time." : "The service cannot be reached.");
   }
-  if (response.status !== 401 || !response.headers.get("WWW-Authenticate")?.startsWith("Bearer")) return { response, text };
+  if (response.status !== 401 || !response.headers.get("WWW-Authenticate")?.startsWith("Bearer"))
+    return { response, text };
   if (sent === token()) await (signingIn ??= askForToken());
   return send(path, { headers, signal, ...options });
 }
@@ -67,10 +74,13 @@ async function call(path, options) {
   if (typeof answer?.detail === "string") {
     throw Object.assign(new Error(answer.detail), { problem: response.status < 500 ? answer : null });
   }
-  throw new Error(response.ok ? "The service's answer arrived damaged." : `The service is not available (HTTP ${response.status}).`);
+  throw new Error(
+    response.ok ? "The service's answer arrived damaged." : `The service is not available (HTTP ${response.status}).`,
+  );
 }
 
-export const get = (path, parameters = {}, signal = undefined) => call(`${path}?${new URLSearchParams(parameters)}`, { signal });
+export const get = (path, parameters = {}, signal = undefined) =>
+  call(`${path}?${new URLSearchParams(parameters)}`, { signal });
 
 export const post = (path, body, signal) =>
   call(path, { method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify(body), signal });

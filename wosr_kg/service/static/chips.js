@@ -10,8 +10,9 @@ const IMPORTANCES = [0.5, 1, 2, 3, 5];
 export function addConcept({ iri, label }) {
   const role = roleOf(iri);
   remember(iri, label);
-  if (role) toast(`${label} is already in the request, as “${ROLES[role]}”.`);
-  else change({ concept: [...current().concept, iri] });
+  if (role) return toast(`${label} is already in the request, as “${ROLES[role]}”.`);
+  if (byId("typed").getBoundingClientRect().top < 0) toast(`${label} was added to the request.`); // out of sight
+  change({ concept: [...current().concept, iri] });
 }
 
 function roleMenu(part, entry) {
@@ -23,7 +24,8 @@ function roleMenu(part, entry) {
     roles[chosen.name].splice(place, 0, joined(name, chosen.importance));
     change(roles);
   };
-  const option = (value, text) => element("option", { value, selected: value === joined(part, importance) ? "" : null }, text);
+  const option = (value, text) =>
+    element("option", { value, selected: value === joined(part, importance) ? "" : null }, text);
   const importances = [...new Set([...IMPORTANCES, importance])].sort((a, b) => a - b);
   const options = Object.entries(ROLES).map(([role, text]) =>
     role === "concept"
@@ -54,8 +56,16 @@ export function showChips(request, search) {
   const chipFor = (part, entry) => {
     const { name, importance } = part === "concept" ? split(entry) : { name: entry, importance: 1 };
     const unused = search?.concept?.includes(entry) ? "" : " unused";
-    const badge = importance !== 1 && element("span", { class: `importance${unused}`, title: "Importance" }, `×${importance}`);
-    return chip(part, labelOf(name), () => remove(part, entry), !search || part in search, badge, part in ROLES && roleMenu(part, entry));
+    const badge =
+      importance !== 1 && element("span", { class: `importance${unused}`, title: "Importance" }, `×${importance}`);
+    return chip(
+      part,
+      labelOf(name),
+      () => remove(part, entry),
+      !search || part in search,
+      badge,
+      part in ROLES && roleMenu(part, entry),
+    );
   };
   const chipsOf = (part) =>
     part === "among" && request.among.length > 1

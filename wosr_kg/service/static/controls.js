@@ -12,7 +12,11 @@ let pause = null;
 let copied = null;
 
 export function showControls(request, search, about) {
-  if (!menu.length) fill(menu, about.scores.map((name) => element("option", {}, name)));
+  if (!menu.length)
+    fill(
+      menu,
+      about.scores.map((name) => element("option", {}, name)),
+    );
   menu.value = request.score ?? about.score;
   if (!pause) {
     slider.max = Math.max(slider.max, Math.ceil(request.threshold));

@@ -7,7 +7,11 @@ const address = (path) => new URL(token() ? `${path}?access_token=YOUR_TOKEN` : 
 
 /** An example to edit, and the answer to it. `ask` sends the example's text. */
 function trial(name, example, ask) {
-  const field = element("textarea", { "aria-label": name, spellcheck: false, rows: example.split("\n").length }, example);
+  const field = element(
+    "textarea",
+    { "aria-label": name, spellcheck: false, rows: example.split("\n").length },
+    example,
+  );
   const answer = element("pre", { role: "status", tabindex: 0 });
   const run = async () => {
     try {
@@ -25,7 +29,11 @@ const posting = (path, headers) => (body) => send(path, { method: "POST", header
 
 function typeText(schema) {
   if (schema.enum) return schema.enum.filter(Boolean).join(", ");
-  if (schema.anyOf) return schema.anyOf.filter(({ type }) => type !== "null").map(typeText).join(" or ");
+  if (schema.anyOf)
+    return schema.anyOf
+      .filter(({ type }) => type !== "null")
+      .map(typeText)
+      .join(" or ");
   return schema.type === "array" ? `list of ${typeText(schema.items)}s` : (schema.const ?? schema.type ?? "object");
 }
 
@@ -39,11 +47,15 @@ function route(path, method, operation, contract, example = {}) {
     element("dd", {}, schema.description, " ", element("small", {}, typeText(schema))),
   ]);
   const name = `${method.toUpperCase()} ${path}`;
-  const query = new URLSearchParams(Object.entries(example).flatMap(([key, value]) => [value].flat().map((each) => [key, each])));
+  const query = new URLSearchParams(
+    Object.entries(example).flatMap(([key, value]) => [value].flat().map((each) => [key, each])),
+  );
   const tried = body
     ? trial(name, JSON.stringify(example, null, 2), posting(`.${path}`, { "Content-Type": "application/json" }))
     : trial(name, query.size ? `${path}?${query}` : path, (text) => send(`.${text.trim()}`));
-  const described = operation.description.split("`").map((text, place) => (place % 2 ? element("code", {}, text) : text));
+  const described = operation.description
+    .split("`")
+    .map((text, place) => (place % 2 ? element("code", {}, text) : text));
   const summary = element("summary", {}, element("code", {}, name), element("span", {}, described));
   return element("details", { class: "route" }, summary, element("dl", {}, rows), tried);
 }
@@ -77,7 +89,15 @@ async function show() {
   ];
   const sparql = posting("sparql", { "Content-Type": "application/sparql-query", Accept: "text/csv, */*;q=0.5" });
   const reconcile = (queries) => posting("reconcile")(new URLSearchParams({ queries }));
-  fill(byId("message"), token() && element("p", { class: "notice" }, "Every request needs the header “Authorization: Bearer YOUR_TOKEN”, or access_token in its URL."));
+  fill(
+    byId("message"),
+    token() &&
+      element(
+        "p",
+        { class: "notice" },
+        "Every request needs the header “Authorization: Bearer YOUR_TOKEN”, or access_token in its URL.",
+      ),
+  );
   fill(byId("routes"), routes);
   fill(byId("sparql-trial"), trial("the SPARQL query", query.join("\n"), sparql));
   fill(byId("reconcile-trial"), trial("the batch of names", JSON.stringify({ q0: { query: labels[0] } }), reconcile));

@@ -25,8 +25,11 @@ function draw() {
   drawn = state;
   byId("freshness").textContent = `as of ${timeText(shownAsOf)}`;
   byId("freshness").classList.toggle("degraded", source !== "up");
-  const trouble = source !== "up" && element("p", { class: "problem" }, `${TROUBLES[source]}, from ${timeText(shownAsOf)}.`);
-  const newer = latestAsOf > shownAsOf && element("p", { class: "notice" }, "The data has changed since this was shown.", button("Update", update));
+  const trouble =
+    source !== "up" && element("p", { class: "problem" }, `${TROUBLES[source]}, from ${timeText(shownAsOf)}.`);
+  const newer =
+    latestAsOf > shownAsOf &&
+    element("p", { class: "notice" }, "The data has changed since this was shown.", button("Update", update));
   steadily(() => fill(byId("staleness"), trouble, newer));
 }
 
@@ -34,7 +37,11 @@ export function showAbout(about) {
   const notices = about.notices.map((notice) => element("li", {}, noticeText(notice)));
   byId("about").textContent = `${counted(about.resources, "resource")} · ${counted(about.concepts, "concept")}`;
   byId("notices").hidden = !notices.length;
-  fill(byId("notices"), element("summary", {}, `${counted(notices.length, "notice")} about the data`), element("ul", {}, notices));
+  fill(
+    byId("notices"),
+    element("summary", {}, `${counted(notices.length, "notice")} about the data`),
+    element("ul", {}, notices),
+  );
   shownAsOf = latestAsOf = about.as_of;
   draw();
 }
@@ -42,7 +49,11 @@ export function showAbout(about) {
 /** `onUpdate` is called when the user asks for the newer data. */
 export function watchFreshness(onUpdate) {
   const check = async () => {
-    if (!document.hidden) source = await get("api/health").then((health) => health.source, () => "unreachable");
+    if (!document.hidden)
+      source = await get("api/health").then(
+        (health) => health.source,
+        () => "unreachable",
+      );
     draw();
     setTimeout(check, HEALTH_EVERY_MS);
   };

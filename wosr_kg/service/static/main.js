@@ -7,7 +7,7 @@ import { byId, fill } from "./dom.js";
 import { showAbout, watchFreshness } from "./freshness.js";
 import { emptiness, note, problem, unusedParts, welcome } from "./messages.js";
 import { forgetLabels, noticeText, resolveNames } from "./names.js";
-import { arrive, openKeys, savedPlace, steadily } from "./place.js";
+import { arrive, openKeys, savedNotes, savedPlace, steadily } from "./place.js";
 import { current, faultsOfLink, searchFor } from "./request.js";
 import { clearResults, forgetAnnotations, showResults } from "./results.js";
 import { readLinkedText } from "./sentence.js";
@@ -38,20 +38,20 @@ function showRequest() {
   return [request, search];
 }
 
-/** Gives the messages to show, and a function that draws the hits if there are any. */
-async function outcome(step, signal) {
-  const notes = [...(step.notes ?? []), ...faultsOfLink()];
+/** Gives the messages to show, and a function that draws the hits if there are any. It adds to `notes`. */
+async function outcome(step, notes, signal) {
+  notes.push(...faultsOfLink());
   if (!about || step.update) await loadData(signal);
   notes.push(...(await readLinkedText(signal)), ...(await resolveNames(signal)));
   const [request, search] = showRequest();
-  if (!search) return { messages: [notes.map(note), welcome(request, about.examples)] };
+  if (!search) return { messages: welcome(request, about.examples) };
 
   const most = about.limits.top;
   const answer = await post("api/search", { ...search, top: Math.min(search.top + 1, most) }, signal);
-  if (answer.as_of !== about.as_of && !step.update) return outcome({ ...step, update: true }, signal);
+  if (answer.as_of !== about.as_of && !step.update) return outcome({ ...step, update: true }, notes, signal);
   const ofData = about.notices.map(noticeText);
-  notes.push(...answer.notices.map(noticeText).filter((text) => !ofData.includes(text)));
-  const messages = [notes.map(note), unusedParts(request, search, about)];
+  const ofRequest = answer.notices.map(noticeText).filter((text) => !ofData.includes(text));
+  const messages = [ofRequest.map(note), unusedParts(request, search, about)];
   if (!answer.results.length) return { messages: [messages, await emptiness(search, signal)] };
   if (!search.offset) fitSlider(answer.results[0].score);
   return { messages, drawHits: () => showResults(answer, search, most, { open: step.place?.open, ...step }) };
@@ -59,19 +59,20 @@ async function outcome(step, signal) {
 
 async function show(step) {
   const signal = nextSignal();
+  const notes = [...(step.notes ?? savedNotes())];
   byId("results").ariaBusy = true;
-  const { messages, drawHits = clearResults } = await outcome(step, signal).catch(async (error) => {
+  const { messages, drawHits = clearResults } = await outcome(step, notes, signal).catch(async (error) => {
     if (signal.aborted) return {};
     if (about) showRequest();
     return { messages: await problem(error, () => show(step)) };
   });
   if (signal.aborted) return;
   steadily(() => {
-    fill(byId("message"), messages);
+    fill(byId("message"), [...new Set(notes)].map(note), messages);
     drawHits();
   });
   byId("results").ariaBusy = false;
-  arrive(step.place);
+  arrive(step.place, notes);
   if (step.focus === "#status") scrollTo(0, 0);
   if (step.focus && !byId("typed").value) document.querySelector(step.focus)?.focus();
 }

@@ -13,9 +13,12 @@ export const note = (text) => (text instanceof Node ? text : box("notice", withL
 /** Notes on the parts of a request that are not sent as they stand. */
 export function unusedParts(request, search, { scores_taking: taking }) {
   const use = (score) => button(`Use ${score}`, () => change({ score, measure: null, divisor: null, threshold: 0 }));
-  const unused = (what, scores) => box("notice", `${what} only under the score ${scores.join(" or ")}.`, use(scores[0]));
+  const unused = (what, scores) =>
+    box("notice", `${what} only under the score ${scores.join(" or ")}.`, use(scores[0]));
   if (!request.concept.length && !request.like.length) {
-    return note("These are the resources that have every “must have” concept. Those that are nearest to them, by semsim, come first.");
+    return note(
+      "These are the resources that have every “must have” concept. Those that are nearest to them, by semsim, come first.",
+    );
   }
   return [
     request.absent.length > 0 && !search.absent && unused("Ruled-out concepts count", taking.absent),
@@ -31,15 +34,28 @@ export async function emptiness(search, signal) {
     for (const part of parts) delete lifted[part];
     return (await post("api/search", lifted, signal)).results[0];
   };
-  if (await bestWithout("offset")) return box("empty", "The results end before this page.", button("Go to the first page", () => change({})));
+  if (await bestWithout("offset"))
+    return box(
+      "empty",
+      "The results end before this page.",
+      button("Go to the first page", () => change({})),
+    );
   const best = await bestWithout("threshold");
   if (best) {
     const text = `Nothing scores above the threshold. The best score is ${best.score.toFixed(3)}.`;
-    return box("empty", text, button("Remove the threshold", () => change({ threshold: 0 })));
+    return box(
+      "empty",
+      text,
+      button("Remove the threshold", () => change({ threshold: 0 })),
+    );
   }
   if (await bestWithout(...FILTERS)) {
     const unfiltered = () => change(Object.fromEntries(FILTERS.map((part) => [part, []])));
-    return box("empty", "The filters leave out every resource that is near to this request.", button("Remove the filters", unfiltered));
+    return box(
+      "empty",
+      "The filters leave out every resource that is near to this request.",
+      button("Remove the filters", unfiltered),
+    );
   }
   return box("empty", "Nothing is near to this request.");
 }
@@ -49,7 +65,10 @@ async function suggestionFor(name) {
   const concept = /^\S+:\S+$/.test(name) && (await get("api/concept", { concept: name, limit: 0 }).catch(() => null));
   if (!concept) return { name, text: name };
   remember(concept.iri, concept.label);
-  return { name, text: concept.path.length > 1 ? `${concept.label}, under ${concept.path.at(-1).label}` : concept.label };
+  return {
+    name,
+    text: concept.path.length > 1 ? `${concept.label}, under ${concept.path.at(-1).label}` : concept.label,
+  };
 }
 
 export async function problem(error, retry) {
@@ -59,31 +78,48 @@ export async function problem(error, retry) {
   const isAtFault = (entry) => entry === name || nameOf(entry) === name;
   const part = LISTS.find((each) => current()[each].some(isAtFault));
   const replace = (...others) => {
-    const replaced = (entry) => (isAtFault(entry) ? others.map((other) => joined(other, split(entry).importance)) : entry);
+    const replaced = (entry) =>
+      isAtFault(entry) ? others.map((other) => joined(other, split(entry).importance)) : entry;
     change({ [part]: current()[part].flatMap(replaced) });
   };
+  const isAmbiguous = choices.some((choice) => choice.name !== choice.text);
+  const text = isAmbiguous ? `“${name}” names several concepts. Choose one:` : withLabels(error.message);
   const cures = part
-    ? [choices.map((choice) => button(worded("span", {}, choice.text), () => replace(choice.name), { class: "tag" })), button("Remove it", () => replace())]
+    ? [
+        choices.map((choice) => button(worded("span", {}, choice.text), () => replace(choice.name), { class: "tag" })),
+        button("Remove it", () => replace()),
+      ]
     : element("a", { href: "./" }, "Start over");
-  return element("div", { class: "problem", role: "alert" }, element("p", {}, withLabels(error.message)), cures);
+  return element("div", { class: "problem", role: "alert" }, element("p", {}, text), cures);
 }
 
 export function welcome(request, examples) {
   if (LISTS.some((part) => request[part].length)) {
-    return box("empty", "These chips only leave resources out. Add a concept to rank by, or make one “similar to” or “must have”.");
+    return box(
+      "empty",
+      "These chips only leave resources out. Add a concept to rank by, or make one “similar to” or “must have”.",
+    );
   }
   const example = (concepts, place) => {
     const choose = () => {
       for (const { iri, label } of concepts) remember(iri, label);
       startOver({ concept: concepts.map(({ iri }) => iri) });
     };
-    return button(concepts.map(({ label }) => worded("span", {}, label)), choose, { class: "example", "data-key": `example ${place}` });
+    return button(
+      concepts.map(({ label }) => worded("span", {}, label)),
+      choose,
+      { class: "example", "data-key": `example ${place}` },
+    );
   };
   return element(
     "div",
     { class: "welcome" },
     element("h2", {}, "Search by meaning"),
-    element("p", {}, "Add a few concepts, or paste a sentence. Near misses count too, and each result shows why it matched. Try one:"),
+    element(
+      "p",
+      {},
+      "Add a few concepts, or paste a sentence. Near misses count too, and each result shows why it matched. Try one:",
+    ),
     examples.map(example),
   );
 }

@@ -1,6 +1,7 @@
 // What the names in a request stand for, so that the page shows labels and holds each concept once.
 
 import { get } from "./api.js";
+import { number } from "./dom.js";
 import { ROLES, current, joined, nameOf, restate, roleOf, split } from "./request.js";
 
 const labels = new Map(); // by IRI
@@ -17,7 +18,9 @@ export const withLabels = (text) =>
   });
 
 export const noticeText = ({ message, count, examples }) =>
-  examples.length ? `${message}: ${examples.join(", ")}${count > examples.length ? `, and ${count - examples.length} more` : ""}` : message;
+  examples.length
+    ? `${message}: ${examples.join(", ")}${count > examples.length ? `, and ${number(count - examples.length)} more` : ""}`
+    : message;
 
 /** The IRI for a name, or null if there is none. */
 async function iriOf(part, name, notes, signal) {
@@ -44,7 +47,8 @@ async function entryFor(part, entry, notes, signal) {
 /** OpenRefine links to #view=IRI, with the IRI encoded or as it is. */
 async function viewed(signal) {
   const given = location.hash.slice("#view=".length);
-  const decoded = (decode) => given.replace(/(%[\da-f]{2})+/gi, (code) => decode(new URLSearchParams(`=${code}`).get(""), code));
+  const decoded = (decode) =>
+    given.replace(/(%[\da-f]{2})+/gi, (code) => decode(new URLSearchParams(`=${code}`).get(""), code));
   const spellings = [given, decoded((text, code) => (/^[\0-\x7f]/.test(text) ? code : text)), decoded((text) => text)];
   for (const name of new Set(spellings)) if (await iriOf("concept", name, [], signal)) return name;
   return spellings.at(-1);
@@ -56,7 +60,9 @@ export async function resolveNames(signal) {
   const request = current();
   const notes = [];
   const parts = [...Object.keys(ROLES), "like"];
-  const lists = await Promise.all(parts.map((part) => Promise.all(request[part].map((entry) => entryFor(part, entry, notes, signal)))));
+  const lists = await Promise.all(
+    parts.map((part) => Promise.all(request[part].map((entry) => entryFor(part, entry, notes, signal)))),
+  );
   signal.throwIfAborted();
   const resolved = Object.fromEntries(parts.map((part) => [part, []]));
   for (const [place, part] of parts.entries()) {
@@ -64,7 +70,10 @@ export async function resolveNames(signal) {
       const role = part === "like" ? null : roleOf(nameOf(entry), resolved);
       const isNew = !resolved[part].map(nameOf).includes(nameOf(entry));
       if (isNew && (!role || (role === "concept" && part === "require"))) resolved[part].push(entry);
-      else if (isNew) notes.push(`${labelOf(entry)} cannot be both “${ROLES[role]}” and “${ROLES[part]}”, so it stays “${ROLES[role]}”.`);
+      else if (isNew)
+        notes.push(
+          `${labelOf(entry)} cannot be both “${ROLES[role]}” and “${ROLES[part]}”, so it stays “${ROLES[role]}”.`,
+        );
     }
   }
   restate(resolved);

@@ -5,16 +5,21 @@ import { byId } from "./dom.js";
 
 const MOST_KEPT = 100;
 const places = new Map(JSON.parse(sessionStorage.getItem("places") ?? "[]"));
+const notes = new Map(); // that an entry's step gave rise to, such as what was understood of a text
 let shown = null; // the entry that the page shows; null between two
 
 const keyOf = (node) => node?.dataset?.key ?? node?.id;
 const withKey = (key) =>
-  key && (byId(key) ?? [...document.querySelectorAll("[data-key]")].find((node) => node.dataset.key === key && node.offsetParent));
+  key &&
+  (byId(key) ??
+    [...document.querySelectorAll("[data-key]")].find((node) => node.dataset.key === key && node.offsetParent));
 
 export const openKeys = () => [...byId("results").querySelectorAll("details[open] > summary")].map(keyOf);
 
 /** Where the user was when they last left this entry. */
 export const savedPlace = () => places.get(history.state?.entry);
+
+export const savedNotes = () => notes.get(history.state?.entry) ?? [];
 
 export function leave() {
   if (shown) places.set(shown, { open: openKeys(), scroll: scrollY, focus: keyOf(document.activeElement) });
@@ -23,9 +28,10 @@ export function leave() {
 }
 
 /** The entry is drawn. With a `place`, go back to it. */
-export function arrive(place) {
+export function arrive(place, shownNotes) {
   if (!history.state?.entry) history.replaceState({ entry: Math.random().toString(36) }, "");
   shown = history.state.entry;
+  notes.set(shown, shownNotes);
   if (!place) return;
   withKey(place.focus)?.focus?.({ preventScroll: true });
   scrollTo(0, place.scroll);

@@ -25,13 +25,20 @@ function tag(concept, hit) {
 async function annotate(details, hit) {
   const tags = details.querySelector(".tags");
   try {
-    if (!annotations.has(hit.resource)) annotations.set(hit.resource, (await get("api/resource", { resource: hit.resource })).annotations);
+    if (!annotations.has(hit.resource))
+      annotations.set(hit.resource, (await get("api/resource", { resource: hit.resource })).annotations);
   } catch (error) {
-    return fill(tags, failure(error, () => annotate(details, hit)));
+    return fill(
+      tags,
+      failure(error, () => annotate(details, hit)),
+    );
   }
   const concepts = annotations.get(hit.resource);
   const shares = new Map(concepts.map(({ iri, frequency }) => [iri, frequency]));
-  fill(tags, concepts.map((concept) => tag(concept, hit)));
+  fill(
+    tags,
+    concepts.map((concept) => tag(concept, hit)),
+  );
   for (const slot of details.querySelectorAll("[data-frequency-of]")) {
     const share = shares.get(slot.dataset.frequencyOf) ?? null;
     if (share !== null) Object.assign(slot, { textContent: frequencyText(share), title: "How often it has this" });
@@ -53,7 +60,9 @@ function result(hit, legend, open) {
   ]);
   const draw = () => {
     if (!details.open || details.children.length > 1) return;
-    const more = button("More like this", () => startOver({ like: [hit.resource] }), { "data-key": `like ${hit.resource}` });
+    const more = button("More like this", () => startOver({ like: [hit.resource] }), {
+      "data-key": `like ${hit.resource}`,
+    });
     const all = fold("annotations", "All its concepts", element("div", { class: "tags" }, "Loading…"));
     details.append(picture(hit, legend, fold), element("div", { class: "after" }, more, linked(hit.resource), all));
     annotate(details, hit);
@@ -65,7 +74,8 @@ function result(hit, legend, open) {
 
 function pager({ top, offset = 0 }, hasMore, most) {
   const turn = (id, text, to) => button(text, () => change({ offset: to }, { focus: "#status" }), { id });
-  const grow = () => change({ offset, top: Math.min(top + 2 * PAGE, most) }, { focus: `[data-rank="${offset + top + 1}"] summary` });
+  const grow = () =>
+    change({ offset, top: Math.min(top + 2 * PAGE, most) }, { focus: `[data-rank="${offset + top + 1}"] summary` });
   return [
     offset > 0 && turn("previous", "‹ Previous", Math.max(0, offset - top)),
     hasMore && top < most && button("Show more", grow, { id: "more" }),
@@ -75,7 +85,8 @@ function pager({ top, offset = 0 }, hasMore, most) {
 
 function status({ results, total, scoring, weights }, hasMore) {
   const [first, last] = [results[0].rank, results.at(-1).rank];
-  const range = first > 1 ? `${number(first)}–${number(last)}` : hasMore ? `Top ${number(last)}` : counted(last, "result");
+  const range =
+    first > 1 ? `${number(first)}–${number(last)}` : hasMore ? `Top ${number(last)}` : counted(last, "result");
   const whole = total !== undefined && (first > 1 || hasMore) ? ` of ${number(total)} above the threshold` : "";
   return `${range}${whole} · ${scoring}, ${weights} weights`;
 }
@@ -84,14 +95,18 @@ function status({ results, total, scoring, weights }, hasMore) {
 export function showResults(answer, search, most, { open, fresh }) {
   const results = answer.results.slice(0, search.top);
   const page = { ...answer, results };
-  const hasMore = (answer.total ?? Infinity) > results.at(-1).rank && answer.results.length >= Math.min(search.top + 1, most);
+  const hasMore =
+    (answer.total ?? Infinity) > results.at(-1).rank && answer.results.length >= Math.min(search.top + 1, most);
   for (const [iri, label] of Object.entries(answer.labels)) remember(iri, label);
   hasChosen = !fresh && (hasChosen || Boolean(open));
   const first = results[0].matches.length <= FEW_PAIRS ? [`hit ${results[0].resource}`] : [];
   const opened = open ?? (hasChosen ? openKeys() : first);
   const legend = legendOf(page);
   byId("status").textContent = status(page, hasMore);
-  fill(byId("results"), results.map((hit) => result(hit, legend, opened)));
+  fill(
+    byId("results"),
+    results.map((hit) => result(hit, legend, opened)),
+  );
   fill(byId("pager"), pager(search, hasMore, most));
 }
 

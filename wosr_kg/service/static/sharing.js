@@ -4,11 +4,14 @@ import { token } from "./api.js";
 import { byId, toast } from "./dom.js";
 
 // A name that is no IRI goes as a string, which the service resolves as it does here.
-const term = (value) => (/^(https?:|urn:|\w+:\/\/)[^\s<>"{}|^`\\]+$/.test(value) ? `<${value}>` : JSON.stringify(value));
+const term = (value) =>
+  /^(https?:|urn:|\w+:\/\/)[^\s<>"{}|^`\\]+$/.test(value) ? `<${value}>` : JSON.stringify(value);
 
 /** `search` is what the page sent for the hits that it shows. */
 export function asSparql(search) {
-  const inputs = Object.entries(search).map(([name, value]) => `       wosr:${name} ${[value].flat().map(term).join(", ")} ;`);
+  const inputs = Object.entries(search).map(
+    ([name, value]) => `       wosr:${name} ${[value].flat().map(term).join(", ")} ;`,
+  );
   return [
     ...(token() ? ["# Put the service's token in the place of YOUR_TOKEN."] : []),
     "PREFIX wosr: <https://w3id.org/wosr#>",

@@ -41,7 +41,11 @@ function conceptChoice(concept, typed) {
 function sentenceChoice(text, mentions) {
   const names = [...new Set(mentions.map(mentionText))];
   const title = element("span", { class: "sentence" }, `Add the ${counted(names.length, "concept")} in this text`);
-  return { content: [title, element("small", {}, names.join(" · "))], take: () => addMentions(text, mentions), isSentence: true };
+  return {
+    content: [title, element("small", {}, names.join(" · "))],
+    take: () => addMentions(text, mentions),
+    isSentence: true,
+  };
 }
 
 async function choicesFor(text, signal) {
@@ -60,9 +64,17 @@ async function choicesFor(text, signal) {
 
 function show(text, choices, note) {
   const row = (choice, place) =>
-    element("li", { id: `suggestion-${place}`, role: "option", onclick: () => take(choice), onpointermove: () => activate(place) }, choice.content);
+    element(
+      "li",
+      { id: `suggestion-${place}`, role: "option", onclick: () => take(choice), onpointermove: () => activate(place) },
+      choice.content,
+    );
   shown = { text, choices };
-  fill(list, choices.map(row), !choices.length && note && element("li", { class: "none", role: "option", "aria-disabled": true }, note));
+  fill(
+    list,
+    choices.map(row),
+    !choices.length && note && element("li", { class: "none", role: "option", "aria-disabled": true }, note),
+  );
   list.hidden = !list.firstChild;
   input.setAttribute("aria-expanded", !list.hidden);
   input.removeAttribute("aria-activedescendant");

@@ -13,7 +13,8 @@ const loads = new WeakMap(); // of each node's first children
 let rootsLoaded = Promise.resolve();
 
 const compact = new Intl.NumberFormat("en", { notation: "compact", maximumSignificantDigits: 2 }).format;
-const weightText = (weight) => (weight >= 0.01 ? String(Number(weight.toPrecision(2))) : weight > 1e-14 ? `1/${compact(1 / weight)}` : "≈0");
+const weightText = (weight) =>
+  weight >= 0.01 ? String(Number(weight.toPrecision(2))) : weight > 1e-14 ? `1/${compact(1 / weight)}` : "≈0";
 const isOpen = (node) => node.ariaExpanded === "true";
 const childOf = (group, iri) => [...group.children].find((child) => child.dataset.iri === iri);
 
@@ -79,7 +80,8 @@ async function extend(group, iri, offset = 0) {
 async function setOpen(node, open) {
   if (node.ariaExpanded === null) return;
   node.ariaExpanded = open;
-  if (open && !loads.has(node)) loads.set(node, extend(node.appendChild(element("ul", { role: "group" })), node.dataset.iri));
+  if (open && !loads.has(node))
+    loads.set(node, extend(node.appendChild(element("ul", { role: "group" })), node.dataset.iri));
   await loads.get(node);
 }
 
@@ -115,7 +117,8 @@ function onKey(event) {
 
 export function markChosen() {
   const request = current();
-  for (const node of tree.querySelectorAll("[data-iri]")) node.ariaSelected = roleOf(node.dataset.iri, request) === "concept";
+  for (const node of tree.querySelectorAll("[data-iri]"))
+    node.ariaSelected = roleOf(node.dataset.iri, request) === "concept";
 }
 
 /** Open the tree down to a concept. */
