@@ -1,6 +1,7 @@
 """What a failed build leads to. The builder runs in a thread here, so that it can be made to fail."""
 
 import threading
+from contextlib import suppress
 from multiprocessing import Pipe
 from types import SimpleNamespace
 
@@ -12,8 +13,12 @@ from wosr_kg.service.refresh import Refresher
 
 
 def in_a_thread(main, *arguments):
+    def run():
+        with suppress(EOFError):
+            main(theirs, *arguments)
+
     ours, theirs = Pipe()
-    threading.Thread(target=main, args=(theirs, *arguments), daemon=True).start()
+    threading.Thread(target=run, daemon=True).start()
     return SimpleNamespace(connection=ours, process=SimpleNamespace(pid=0, is_alive=lambda: True, kill=list))
 
 

@@ -22,7 +22,7 @@ class SharedIndex(NamedTuple):
     def write(cls, index: Index, sources: Sequence[str], stream: BinaryIO) -> "SharedIndex":
         stream.writelines(file.blocks(index.snapshot_to_keep()))
         shared = cls(sources, index.settings, stream.tell())
-        index.names.suggest("some words")  # so that the tables hold all that these build
+        index.names.prepare()  # so that the tables hold all that these build
         index.mentions("some words")
         pickle.dump(index.names.tables, stream)
         return shared

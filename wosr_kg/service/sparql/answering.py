@@ -16,10 +16,10 @@ from wosr_kg.service.config import Limits
 from wosr_kg.service.replies import Reply, RequestError
 from wosr_kg.service.served_index import ServedIndex
 from wosr_kg.service.sparql import syntax
+from wosr_kg.service.sparql.call_results import SIGNATURES, CallResults
 from wosr_kg.service.sparql.calls import Calls, star_of
 from wosr_kg.service.sparql.facts import Facts
 from wosr_kg.service.sparql.memory_store import TYPE, MemoryStore
-from wosr_kg.service.sparql.results import SIGNATURES, CallResults
 from wosr_kg.service.sparql.syntax import Clause, Group, Triple, Values
 
 READ_ONLY = "this endpoint is read-only: it runs no update or LOAD"

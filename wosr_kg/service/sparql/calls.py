@@ -11,9 +11,9 @@ from itertools import combinations, islice, takewhile
 from pyoxigraph import BlankNode, NamedNode
 
 from wosr_kg.errors import LimitError, UsageError
+from wosr_kg.service.sparql.call_results import CALL_NUMBER, OUTPUTS, SIGNATURES, CallResults
 from wosr_kg.service.sparql.facts import PROPERTIES, Facts
 from wosr_kg.service.sparql.memory_store import TYPE, MemoryStore, Term
-from wosr_kg.service.sparql.results import CALL_NUMBER, OUTPUTS, SIGNATURES, CallResults
 from wosr_kg.service.sparql.syntax import (
     Clause,
     Element,

@@ -6,8 +6,8 @@ from collections.abc import Iterable, Iterator
 from pyoxigraph import Literal, NamedNode
 
 from wosr_kg.api.browser import Browser
+from wosr_kg.service.sparql.call_results import CALL_NUMBER
 from wosr_kg.service.sparql.memory_store import MemoryStore
-from wosr_kg.service.sparql.results import CALL_NUMBER
 from wosr_kg.service.sparql.syntax import Clause, Group, Part, Triple, Values, is_variable, variables_in
 from wosr_kg.vocabulary import RDFS, WOSR
 
