@@ -7,6 +7,7 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from email.utils import formatdate
 from itertools import combinations
+from threading import get_ident
 
 import pytest
 from pyoxigraph import Literal, NamedNode, Triple
@@ -30,8 +31,9 @@ def filled(oxigraph):
 
 @pytest.fixture
 def pauses(monkeypatch):
-    taken = []
-    monkeypatch.setattr(time, "sleep", taken.append)
+    """Those of the test's own thread, which are not waited for."""
+    taken, sleep, own = [], time.sleep, get_ident()
+    monkeypatch.setattr(time, "sleep", lambda pause: (taken.append if get_ident() == own else sleep)(pause))
     return taken
 
 
@@ -149,6 +151,14 @@ def test_a_change_between_pages_is_noticed(filled, change):
         if "OFFSET 14" in call.query:
             filled.update(change)
         capped(7)(call)
+
+    with proxy(filled, behaviour) as server, pytest.raises(StoreChangedError):
+        selected(RemoteStore(server.url), LINKS)
+
+
+def test_a_count_below_the_rows_that_came_is_not_believed(filled):
+    def behaviour(call):
+        capped(7, lambda query: query.replace("<urn:p>", "<urn:none>") if "COUNT" in query else query)(call)
 
     with proxy(filled, behaviour) as server, pytest.raises(StoreChangedError):
         selected(RemoteStore(server.url), LINKS)

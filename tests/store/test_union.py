@@ -11,7 +11,7 @@ from tests.store.proxy import proxy
 from tests.store.samples import ANCESTORS, EVERYTHING, LINKS, chain, insert, links, selected
 from wosr_kg.errors import LimitError, StoreError
 from wosr_kg.store.registry import REGISTRY_GRAPH, Record
-from wosr_kg.store.remote import RemoteStore, union
+from wosr_kg.store.remote import RemoteStore, local_copy, union
 from wosr_kg.store.sparql import Query, string
 from wosr_kg.vocabulary import WOSR
 
@@ -48,6 +48,8 @@ def test_the_union(request, kind, known, layout, unfinished):
         store = RemoteStore(url)
         assert {(s, o) for s, _, o in selected(store, EVERYTHING)} == links("abcd")
         assert selected(store, ANCESTORS) == {("urn:b",), ("urn:c",), ("urn:d",)}
+        in_graph = Query("", "SELECT ?s ?o WHERE { ?s <urn:p> ?o GRAPH <urn:g1> { ?s <urn:p> <urn:b> } }")
+        assert selected(store, in_graph) == (links("ab") if layout in ("named", "overlapping") else set())
         assert selected(store, LINKS, ["urn:half", "urn:absent"]) == set()
 
 
@@ -66,7 +68,7 @@ def test_a_copied_union_keeps_every_kind_of_term(oxigraph, monkeypatch):
     with proxy(oxigraph) as server:
         rows = selected(RemoteStore(server.url), values)
         assert rows == {("chat", "fr", "false"), ("2.5", "", "true"), ("urn:b", "", "false")}
-        monkeypatch.setattr(union, "MOST_COPIED_TRIPLES", 3)
+        monkeypatch.setattr(local_copy, "MOST_COPIED_TRIPLES", 3)
         with pytest.raises(LimitError, match="--graph"):
             selected(RemoteStore(server.url), values)
 

@@ -42,6 +42,11 @@ class Query:
     def __str__(self) -> str:
         return self.prologue + self.body
 
+    @property
+    def names_graphs(self) -> bool:
+        """Whether it may hold a GRAPH pattern."""
+        return "graph" in self.body.lower() and re.search(r"(?i)(?<![\w/#:?])GRAPH\b", self.body) is not None
+
     def bind(self, using: Mapping[str, Term] | None = None, **values: Iterable[Iterable[Term]]) -> "Query":
         """Put real terms in the place of the examples that the query's file holds.
 

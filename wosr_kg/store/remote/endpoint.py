@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 from urllib.parse import urlsplit
 
 from pyoxigraph import Quad, Triple
@@ -73,6 +73,10 @@ class Endpoint:
         """The server's name in lower case. Known once any query has been answered."""
         return "jena" if self._is_jena else self._reading.software or ""
 
+    @property
+    def is_known(self) -> bool:
+        return self.software in ("oxigraph", "virtuoso", "jena")
+
     def rows(self, query: Query, dataset: Dataset = AS_SERVED, patience: float = 1) -> Iterator[Row]:
         """Raises `StoreError` rather than end early. A store of triples alone has nothing in a GRAPH."""
         try:
@@ -84,6 +88,14 @@ class Endpoint:
 
     def long_rows(self, query: Query) -> Iterator[Row]:
         return self.rows(query, patience=WHOLE_GRAPH_PATIENCE)
+
+    @cached_property
+    def splits_paths(self) -> bool:
+        """Whether a repeating path stays within one of the graphs that FROM names."""
+        if self.is_known:
+            return False
+        two_graphs = Dataset("FROM <urn:wosr:nothing> FROM <urn:wosr:nothing:else>")
+        return len(list(self.rows(query("store/probe-paths"), two_graphs))) > 1
 
     def records(self) -> Layout:
         return self._layout(frozenset(self.rows(query("store/records"))), is_listed=False)

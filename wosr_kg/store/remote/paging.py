@@ -23,6 +23,7 @@ FIRST_ROWS = 50_000  # longer answers come as CSV, through a file
 _LEAST_PROBE = 4096
 _LONGEST_HASH_PREFIX = 8
 _END_COLUMN = '("end" AS ?wosrEnd)'  # CSV has no closing bracket, so this marks each row as whole
+_DISTINCT = re.compile(r"(?i)\bSELECT\s+DISTINCT\b[^{]*\{(?!\s*SELECT\b)")
 _OWN_LIMIT = re.compile(r"(?i)\bLIMIT\s+(\d+)\s*$")
 _VIRTUOSO_BLANK = "nodeID://"
 # In CSV, Oxigraph leaves a comma in an IRI unquoted, and Virtuoso writes a blank node as if it were an IRI.
@@ -36,11 +37,13 @@ class Dataset:
 
     clauses: str = ""
     parameters: Parameters = ()
+    filters_distinct: bool = False  # Comunica 5 ignores FROM in a DISTINCT that has only a triple pattern
 
     def applied(self, select: Query) -> str:
-        where = re.search(r"(?i)\bWHERE\s*\{|\{", select.body)
+        body = _DISTINCT.sub(r"\g<0> FILTER (true)", select.body) if self.filters_distinct else select.body
+        where = re.search(r"(?i)\bWHERE\s*\{|\{", body)
         start = where.start() if where else 0
-        return f"{select.prologue}{select.body[:start]} {self.clauses} {select.body[start:]}"
+        return f"{select.prologue}{body[:start]} {self.clauses} {body[start:]}"
 
 
 AS_SERVED = Dataset()
@@ -95,7 +98,7 @@ class Answers:
         variables, rows = self._json(first, dataset, patience)
         if (own_limit and len(rows) == int(own_limit[1])) or self._is_uncut(len(rows)):
             return iter(rows)
-        return self._counted(_Selection(select, variables, dataset))
+        return self._counted(_Selection(select, variables, dataset), len(set(rows)))
 
     def probe(self, rows: int) -> None:
         """Ask for at least `rows` rows of nothing, to see whether the server sends them all."""
@@ -132,8 +135,9 @@ class Answers:
             raise StoreError(f"{self._client.name} could not count the rows of an answer")
         return int(rows[0][0])
 
-    def _counted(self, selection: _Selection) -> Iterator[Row]:
-        total = self._count(selection)
+    def _counted(self, selection: _Selection, seen: int) -> Iterator[Row]:
+        if (total := self._count(selection)) < seen:
+            raise self._changed()
         hashes = array("q")
         pages = 0
         while len(hashes) < total:

@@ -25,6 +25,7 @@ class _RemoteReader(StoreReader):
     def __init__(self, endpoint: Endpoint, layout: Layout, graphs: Sequence[str]) -> None:
         super().__init__(endpoint, layout.registry, graphs)
         self._layout = layout
+        self._narrowings: dict[tuple[str, ...], Select] = {}
         self.software = endpoint.software
 
     @cached_property
@@ -35,8 +36,10 @@ class _RemoteReader(StoreReader):
         return self._listed.graphs
 
     def _select_in(self, query: Query, places: Sequence[str]) -> Iterator[Row]:
-        names = [graph_node(place).value for place in places]
-        return only(self._connection, names, self.place_of(WEIGHTS_GRAPH))(query)
+        names = tuple(graph_node(place).value for place in places)
+        if names not in self._narrowings:
+            self._narrowings[names] = only(self._connection, names, self.place_of(WEIGHTS_GRAPH))
+        return self._narrowings[names](query)
 
     def _select_in_all(self, query: Query) -> Iterator[Row]:
         return self._union(query)
