@@ -12,6 +12,7 @@ from wosr_kg.sources.knowledge_base import KnowledgeBase
 STORED = ROOT / "tests" / "stored"
 PREFIXES = HEADER.replace("@prefix", "PREFIX").replace(" .\n", "\n")
 EXTRAS = """:Кот rdfs:subClassOf :Cat, :Animal . :Hound owl:equivalentClass :Dog . :Stone a owl:Class .
+:Été a owl:Class .
 :Kitty a owl:Class ; owl:deprecated true ; obo:IAO_0100001 :Cat .
 :Pup owl:equivalentClass [ owl:intersectionOf (:Dog [ owl:onProperty :age ; owl:someValuesFrom :Low ]) ] ."""
 FILE, WEIGHTS = "<urn:wosr:file:graph.ttl>", "<urn:wosr:weights>"

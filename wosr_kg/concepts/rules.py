@@ -3,10 +3,10 @@
 docs/method.md states each rule. They are applied here and nowhere else.
 """
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Container, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from itertools import chain, pairwise, repeat
+from itertools import chain, filterfalse, pairwise, repeat
 from typing import NamedTuple
 
 import numpy as np
@@ -21,7 +21,7 @@ from wosr_kg.records import Notice
 from wosr_kg.scoring import hierarchy as shape
 from wosr_kg.scoring.hierarchy import Hierarchy
 from wosr_kg.store.prefixes import Prefixes
-from wosr_kg.vocabulary import META_NAMESPACES, OWL, RDFS, TOP, XSD
+from wosr_kg.vocabulary import META_NAMESPACES, OWL, RDFS, SKOS, TOP, XSD
 
 _ALSO_TOP = RDFS + "Resource"
 Edges = list[Pair]  # from child to parent
@@ -56,37 +56,45 @@ class StatedHierarchy:
     def __init__(self, statements: Statements, options: WeightOptions, prefixes: Prefixes) -> None:
         self._statements, self._prefixes = statements, prefixes
         self._chosen, self._notices = _hierarchy_properties(statements, options)
-        self._named, is_a = _concepts_and_edges(statements, self._chosen)
+        candidates, is_a = _candidates_and_edges(statements, self._chosen)
         self._part_of: Edges = []
         for link in options.part_of:
             restricted = statements.defined.get(link, ())
             self._part_of += [*restricted, *statements[link]]
-            if list(self._chosen) != [said.BROADER]:
-                self._named.update(filter(_can_be_concept, chain.from_iterable(restricted)))
-        self._named -= _datatypes(statements)
+            if not self._is_thesaurus:
+                candidates += chain.from_iterable(restricted)
 
         flags = statements[said.DEPRECATED]
         self._deprecated = {iri for iri, flag in flags if iri and flag.strip().lower() in ("true", "1")}
         self._deprecated |= statements.of_type([OWL + "DeprecatedClass"])
         self._is_a = _bridged(is_a, self._deprecated)
-        self.members = self._named - self._deprecated
-        if options.scheme:
-            self.members &= _in_schemes(statements, options.scheme, self._is_a)
 
-        stated = {child for child, _ in is_a}.union(*statements.instances.values())
-        broken = (iri for iri in stated - self._named if iri and not is_iri(iri))
+        # In the order of the source, which is often close to sorted, and so far quicker to sort than a set.
+        self._members = dict.fromkeys(candidates)
+        unfit = list(filterfalse(_can_be_concept, self._members))
+        for iri in (*unfit, *_datatypes(statements)):
+            self._members.pop(iri, None)
+        self._deprecated_concepts = {iri for iri in self._deprecated if iri in self._members}
+        for iri in self._deprecated_concepts:
+            del self._members[iri]
+        if options.scheme:
+            in_schemes = _in_schemes(statements, options.scheme, self._is_a)
+            self._members = dict.fromkeys(filter(in_schemes.__contains__, self._members))
+        broken = (iri for iri in unfit if iri and not is_iri(iri))
         self._notices += Notice.about("invalid-iri", "classes whose IRI is not valid were left out", broken)
 
-    def concepts(self, scope: Collection[str] | None = None, *, with_parts: bool = True) -> Concepts:
+    @property
+    def _is_thesaurus(self) -> bool:
+        return list(self._chosen) == [said.BROADER]
+
+    def concepts(self, scope: Container[str] | None = None, *, with_parts: bool = True) -> Concepts:
         """`scope` holds the IRIs that may be concepts, where roots have narrowed them."""
-        statements, members = (
-            self._statements,
-            self.members if scope is None else self.members.intersection(scope),
-        )
+        statements = self._statements
+        members = self._members if scope is None else dict.fromkeys(filter(scope.__contains__, self._members))
         edges = self._is_a
         if with_parts and self._part_of:
             edges = _bridged(edges + self._part_of, self._deprecated)
-        iris, hierarchy, concept_of = _condensed(sorted(members | {TOP}), edges)
+        iris, hierarchy, concept_of = _condensed(sorted([*members, TOP]), edges)
         meanings = {iri: Meaning(iris[concept]) for iri, concept in concept_of.items()}
         meanings[_ALSO_TOP] = meanings[TOP]
         meanings |= self._retirements(meanings)
@@ -100,24 +108,24 @@ class StatedHierarchy:
             cycles=_cycles(statements, concept_of) if len(iris) < len(concept_of) else [],
             properties=self._properties_used(members),
             notices=self._notices,
-            is_thesaurus=list(self._chosen) == [said.BROADER],
+            is_thesaurus=self._is_thesaurus,
         )
 
     def at_or_below(self, roots: Collection[str]) -> Collection[str]:
         """By is-a edges alone: what is only part of something below a root is outside its scope."""
         if TOP in roots:
-            return self.members
-        edges = (edge for edge in self._is_a if edge[0] in self.members)
+            return self._members
+        edges = (edge for edge in self._is_a if edge[0] in self._members)
         return closure(grouped((parent, child) for child, parent in edges), roots)
 
     def _properties_used(self, members: Collection[str]) -> Sequence[str]:
-        if list(self._chosen) != [said.BROADER]:
+        if not self._is_thesaurus:
             return self._chosen
         counts = {
             link: sum(child in members and parent in members for child, parent in self._statements[link])
             for link in (*self._statements.terms.links, said.SUBCLASS)
         }
-        counts[said.BROADER] += counts.pop(said.inverted(said.BROADER.replace("broader", "narrower")))
+        counts[said.BROADER] += counts.pop("^" + SKOS + "narrower")
         return sorted(filter(counts.get, counts), key=counts.__getitem__, reverse=True) or self._chosen
 
     def _retirements(self, live: Mapping[str, Meaning]) -> dict[str, Meaning]:
@@ -136,7 +144,7 @@ class StatedHierarchy:
             concepts = {live[end].concept if end in live else "" for end in ends(links, iri, retired)}
             if len(concepts) == 1 and "" not in concepts:
                 meanings[iri] = Meaning(concepts.pop(), retired=True)
-            elif iri in self._named and iri in deprecated:
+            elif iri in self._deprecated_concepts:
                 meanings[iri] = Meaning("", retired=True)
         return meanings
 
@@ -159,16 +167,20 @@ def _hierarchy_properties(
         return options.hierarchy, []
     terms = statements.terms
     has_any = statements.make_concepts_by(said.BROADER)
-    if not (has_any and (thesaurus := _concepts_and_edges(statements, [said.BROADER])[0])):
+    if not (has_any and (thesaurus := _concepts_by(statements, said.BROADER))):
         return [said.SUBCLASS], []
-    passed_over = _concepts_and_edges(statements, [said.SUBCLASS])[0].difference(thesaurus, terms.types)
+    passed_over = _concepts_by(statements, said.SUBCLASS).difference(thesaurus, terms.types)
     message = "classes were passed over for fewer SKOS concepts; --hierarchy rdfs:subClassOf uses the classes"
     cases = passed_over if len(passed_over) > len(thesaurus) else ()
     return [said.BROADER], Notice.about("skos-preferred", message, cases)
 
 
-def _concepts_and_edges(statements: Statements, properties: Sequence[str]) -> tuple[set[str], Edges]:
-    """The IRIs that these properties make concepts of, and the is-a edges as they were stated."""
+def _concepts_by(statements: Statements, hierarchy: str) -> set[str]:
+    return set(filter(_can_be_concept, set(_candidates_and_edges(statements, [hierarchy])[0])))
+
+
+def _candidates_and_edges(statements: Statements, properties: Sequence[str]) -> tuple[list[str], Edges]:
+    """What these properties make concepts of, with repeats, and the is-a edges as they were stated."""
     links, types = set(properties), set[str]()
     if said.BROADER in properties:
         links.update(statements.terms.links)
@@ -180,16 +192,17 @@ def _concepts_and_edges(statements: Statements, properties: Sequence[str]) -> tu
     if said.SUBCLASS in properties:
         types.update(said.CLASS_TYPES)
         edges, between_classes = edges + between_classes, []
-    named = statements.of_type(types).union(chain.from_iterable(edges))
-    return set(filter(_can_be_concept, named)), edges + between_classes
+    declared = (statements.instances.get(kind, ()) for kind in sorted(types))
+    return [*chain.from_iterable(declared), *chain.from_iterable(edges)], edges + between_classes
 
 
 def _datatypes(statements: Statements) -> set[str]:
     """Those that are declared, and whatever equals one or is below one."""
     edges = [*statements[said.SUBCLASS], *statements[said.EQUIVALENT], *statements["^" + said.EQUIVALENT]]
-    parents = {parent for _, parent in edges}
-    found = statements.of_type(said.DATATYPES) | {iri for iri in parents if iri.startswith(XSD)}
-    found |= parents & {RDFS + "Literal"}
+    built_in = (XSD, RDFS + "Literal")
+    found = statements.of_type(said.DATATYPES) | {
+        parent for _, parent in edges if parent.startswith(built_in)
+    }
     return closure(grouped((parent, child) for child, parent in edges if child), found) if found else found
 
 

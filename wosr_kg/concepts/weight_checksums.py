@@ -82,21 +82,27 @@ class WeightChecksums:
         of_weights: bool = True,
     ) -> set[str]:
         """The names of the sums that changed. Without `of_weights`, edits to the weights may go unseen."""
-        parts = self._of_the_sources(options, annotations)
-        for name in ("unweighed-edges", "unweighed-concepts"):
-            parts[name] = hashed(self._query(name), predictable=True)
         concepts = int(self.in_store[_VALUES].partition(":")[0])
+        parts = self._of_the_sources(options, annotations)
         if "written-weights" not in self.in_store:  # then counting shows a new one, and is quicker
             parts["written-weights"] = query("freshness/weights-in-sight")
+        compared = {name: self._query(name) for name in ("unweighed-edges", "unweighed-concepts")}
         if of_weights:
-            scale = sparql.double(_rank_scale(concepts))
-            parts[_VALUES] = query(f"freshness/{_VALUES}").bind({"0.25e0": scale})
-            parts["stored-aliases"] = hashed(query("freshness/stored-aliases"), predictable=True)
-            parts["unstated-edges"] = hashed(self._query("unstated-edges"), predictable=True)
+            parts[_VALUES] = query(f"freshness/{_VALUES}").bind(
+                {"0.25e0": sparql.double(_rank_scale(concepts))}
+            )
+            compared["unstated-edges"] = self._query("unstated-edges")
+            compared["stored-aliases"] = query("freshness/stored-aliases")
+        parts |= {name: hashed(asked, predictable=True) for name, asked in compared.items()}
         if (found := sums_of(store, parts)) is None:
             return set(parts)
         if found.get("written-weights") == f"{concepts}:1":
             del found["written-weights"]
+        for name in compared.keys() & found.keys():
+            if found[name] != self.in_store.get(
+                name
+            ):  # Virtuoso encodes some letters wrongly: the rows decide
+                found |= predicted(name, set(store.select(compared[name])))
         return {name for name in parts if not _agree(name, found.get(name, ""), self.in_store.get(name, ""))}
 
     def to_json(self) -> str:

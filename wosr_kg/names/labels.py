@@ -72,7 +72,8 @@ class Labels:
                 self._names.append(row)
             if link in _SHOWN and text:
                 entry = (self._place(language), _SHOWN[link], text)
-                best[subject] = min(best.get(subject, entry), entry)
+                if entry < best.setdefault(subject, entry):
+                    best[subject] = entry
         self._shown = {subject: entry[2] for subject, entry in best.items()}
 
     @classmethod

@@ -47,10 +47,11 @@ class Lexicon:
 
     @classmethod
     def of(cls, meanings: Mapping[str, Meaning], labels: Labels) -> "Lexicon":
-        iris = sorted({meaning.concept for meaning in meanings.values()} - {""})
+        iris = sorted(filter(None, dict.fromkeys(meaning.concept for meaning in meanings.values())))
         concept = {iri: number for number, iri in enumerate(iris)}
         members = sorted(meanings)
         member = {iri: number for number, iri in enumerate(members)}
+        meant = [meanings[iri] for iri in members]
         labelled = [
             row for row in labels.rows() if row[0] in member and not row[0].startswith(META_NAMESPACES)
         ]
@@ -68,9 +69,9 @@ class Lexicon:
             iris=Strings.of(iris),
             labels=Strings.of(labels.of_concepts(iris, meanings)),
             members=Strings.of(members),
-            member_concept=np.array([concept.get(meanings[iri].concept, -1) for iri in members], np.int32),
-            member_retired=np.array([meanings[iri].retired for iri in members], np.bool_),
-            names=Strings.of(map(names.__getitem__, order.tolist())),
+            member_concept=np.array([concept.get(meaning.concept, -1) for meaning in meant], np.int32),
+            member_retired=np.array([meaning.retired for meaning in meant], np.bool_),
+            names=Strings.of(np.array(names, object)[order].tolist()),
             name_hash=hashes[order],
             name_member=owners[order],
             name_tier=tiers[order],
