@@ -47,7 +47,7 @@ def content_suffix(path: Path) -> str:
     if path.suffix.lower() == ".zip" and zipfile.is_zipfile(path):
         with _explained(path), zipfile.ZipFile(path) as archive:
             path = Path(_only_member(path, archive) or "a.xlsx")
-    return plain_name(path).suffix.lower()
+    return plain_name(Path(path.name.lower().removesuffix(".zst"))).suffix
 
 
 def malformed(name: object, line: int | None, reason: str) -> SourceError:

@@ -10,6 +10,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
+from xopen import xopen
 
 from wosr_kg import progress
 from wosr_kg.errors import SourceError
@@ -39,7 +40,7 @@ def test_tables_are_known_by_suffix(write):
     def is_table(name):
         return holds_annotations(write(name, CLEAN), Settings())
 
-    assert all(map(is_table, ["a.csv", "a.TSV.GZ", "a.b.xlsx", "a.ods", "a.txt.xz"]))
+    assert all(map(is_table, ["a.csv", "a.TSV.GZ", "a.b.xlsx", "a.ods", "a.txt.xz", "a.csv.zst"]))
     assert not any(map(is_table, ["a.ttl", "a.obo.gz", "csv", "a.gz"]))
 
 
@@ -154,6 +155,12 @@ def test_what_is_broken_or_ambiguous_is_refused(write, content, message):
 def test_a_missing_file_is_named(tmp_path, read):
     with pytest.raises(SourceError, match=r"gone\.csv: No such file"):
         read(tmp_path / "gone.csv")
+
+
+def test_zstandard_is_read(tmp_path):
+    with xopen(tmp_path / "t.csv.zst", "w", threads=0) as file:
+        file.write(CLEAN)
+    assert rows(tmp_path / "t.csv.zst") == ROWS
 
 
 def test_a_pipe_is_read():
