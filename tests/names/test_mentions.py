@@ -111,6 +111,16 @@ def test_each_language_has_its_own_names_and_negation(tmp_path):
     assert read(graph, "海上的工资和税收") == "Wage, Tax"
 
 
+def test_labels_that_state_no_language(tmp_path):
+    source = turtle(
+        tmp_path,
+        "".join(f':c{name} a owl:Class ; rdfs:label "{name}" .' for name in ("Lohn", "Hat", "Steuer")),
+    )
+    assert read(wosr_kg.open(source), "Lohn, aber keine Steuer") == "Lohn, -Steuer"
+    assert read(wosr_kg.open(source), "hat") == "Hat"
+    assert read(wosr_kg.open(source, language="de"), "Löhne ohne Steuern") == "Lohn, -Steuer"
+
+
 @settings(max_examples=150, deadline=None, derandomize=True, database=None)
 @given(
     st.lists(

@@ -91,6 +91,7 @@ _WORDS = {
     },
 }
 _PUNCTUATION = {Role.COMMA: ", 、", Role.BREAK: ". ; : ! ? ( ) [ ] 。"}
+LANGUAGES = tuple(_WORDS)
 
 
 @cache

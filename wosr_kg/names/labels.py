@@ -59,6 +59,7 @@ class Labels:
 
     def __init__(self, rows: Iterable[Row], languages: Sequence[str]) -> None:
         self._languages = [tag for language in languages for tag in _fallbacks(language)]
+        self.language = languages[0] if languages else ""  # taken for that of a label that states none
         self._places: dict[str, int] = {}
         self._names: list[Row] = []
         self._written: dict[str, str] = {}

@@ -1,6 +1,7 @@
 """The table of every IRI, label, synonym and code that stands for a concept, searched by exact name."""
 
 import pickle
+import re
 from bisect import bisect_left
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -61,7 +62,10 @@ class Lexicon:
         owners = np.array([*map(member.__getitem__, subjects), *range(len(members))], np.int32)
         local_tiers = (BUILT_IN if iri.startswith(META_NAMESPACES) else LOCAL_NAME for iri in members)
         tiers = np.array([*map(_TIERS.get, links, repeat(SYNONYM)), *local_tiers], np.uint8)
-        primary = {tag: tag.lower().partition("-")[0].encode() for tag in set(tags)}
+        primary = {
+            tag: re.split("[-_]", tag or labels.language)[0].lower().encode("ascii", "replace")
+            for tag in set(tags)
+        }
         languages = np.array([*map(primary.__getitem__, tags), *[b""] * len(members)], "S4")
         # Ties are broken too, so that the order in which a store gave the labels does not matter.
         order = np.lexsort((languages.view(np.uint32), tiers, owners, hashes))

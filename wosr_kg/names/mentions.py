@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from wosr_kg.names.function_words import JOINING, Role, roles
+from wosr_kg.names.function_words import JOINING, LANGUAGES, Role, roles
 from wosr_kg.names.lookup import Lookup
 from wosr_kg.names.name_keys import ROLE_BITS, UNKNOWN_KEY, Keys, is_kept
 from wosr_kg.names.negation import Negation
@@ -21,7 +21,7 @@ from wosr_kg.scoring.hierarchy import Hierarchy
 
 # A line break ends a clause only before an empty line, an item or a field, since prose may be wrapped.
 _MARK = r"[,;:!?()\[\]/&]|['’]t\b|\.(?!\w)|\n(?=[ \t\r]{0,8}[\n*•-]|[^\n:.]{1,40}:)"
-_TOKEN = re.compile(rf"({WORD.pattern}|[、。，；]|{_MARK})")
+_TOKEN = re.compile(rf"({WORD}|[、。，；]|{_MARK})")
 _ASCII_TOKEN = re.compile(rf"([A-Za-z0-9]{{1,64}}|{_MARK})")
 
 # What is tried at each word: so many words, then a gap, then so many more.
@@ -56,6 +56,7 @@ class MentionFinder:
     def __init__(self, lookup: Lookup, hierarchy: Hierarchy) -> None:
         self._tables, self._hierarchy = lookup.tables, hierarchy
         self._phrases = cache(lambda language: Phrases(self._tables, language))
+        self._other_languages = LANGUAGES if "" in self._tables.words.tag else ()
         self._above = lru_cache(1 << 14)(self._ancestors)
 
     def mentions(self, text: str) -> list[Mention]:
@@ -80,13 +81,15 @@ class MentionFinder:
         return mentions
 
     def _languages(self, tokens: Sequence[str]) -> list[str]:
-        """Those of the vocabulary's whose function words the text has most of."""
-        languages = self._tables.words.languages
-        if len(languages) == 1:
-            return languages
-        words = set(map(str.lower, filter(str.isalpha, tokens)))
-        counts = [len(words & roles(language).keys()) for language in languages]
-        return [language for language, count in zip(languages, counts, strict=True) if count == max(counts)]
+        """Those of the vocabulary's whose function words the text has most of.
+
+        Names that state no language may be in another, which comes first if the text has more of its words.
+        """
+        words = set(map(str.lower, filter(str.isalpha, set(tokens))))
+        own, others = self._tables.words.languages, self._other_languages
+        counts = {language: len(roles(language).keys() & words) for language in (*own, *others)}
+        most, likeliest = max(map(counts.__getitem__, own)), max(counts, key=counts.__getitem__)
+        return [likeliest] * (counts[likeliest] > most) + [each for each in own if counts[each] == most]
 
     def _ancestors(self, concept: int) -> frozenset[int]:
         found: set[int] = set()

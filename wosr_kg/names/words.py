@@ -15,7 +15,7 @@ ENGLISH = "en"  # also the language of a name that states none
 # These scripts leave no space between words, so each of their characters counts as one.
 UNSPACED = "\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff"
 _MARKS = "\u0300-\u036f\u0591-\u05bd\u064b-\u065f\u0900-\u0963\u0981-\u0dff"  # which \w lacks
-WORD = re.compile(rf"[{UNSPACED}]|(?:[^\W_{UNSPACED}]|[{_MARKS}]){{1,64}}")
+WORD = rf"[{UNSPACED}]|(?:[^\W_{UNSPACED}]|[{_MARKS}]){{1,64}}"  # slow to compile, so left until needed
 _ASCII_WORD = re.compile("[a-z0-9]{1,64}")
 _HUMP = re.compile("(?<=[A-Za-z][a-z]{2})(?=[A-Z])|_")
 _ACCENTS = re.compile("(?<=[a-zα-ω])[\u0300-\u036f]+")
@@ -37,12 +37,9 @@ _TO_PLURAL = grouped((one[-1], (one, many, least)) for one, many, least in _PLUR
 _ORDINALS = {"first": "1st", "second": "2nd", "third": "3rd", "fourth": "4th", "fifth": "5th"}
 _QUALITIES = [("", "ness"), ("y", "iness"), ("", "ity"), ("e", "ity"), ("ic", "ia"), ("ic", "y"), ("t", "ce")]
 # The German nouns whose plural ends in -er. After others that ending makes a new word, as in "Mediziner".
-_TAKING_ER = tuple(
-    re.findall(
-        r"\w+",
-        "amt bad bild blatt buch dach dorf ei fach feld geld glas glied gut haus holz kind "
-        "kleid kraut land lied mann rad rind volk wald wort",
-    )
+_TAKING_ER = (
+    "(amt|bad|bild|blatt|buch|dach|dorf|ei|fach|feld|geld|glas|glied|gut|haus|holz|kind|kleid|kraut|land|lied"
+    "|mann|rad|rind|volk|wald|wort)$"
 )
 
 
@@ -67,7 +64,7 @@ def unaccented(text: str) -> str:
 
 def words_of(name: str) -> list[str]:
     plain = unaccented(spaced(name))
-    return (_ASCII_WORD if plain.isascii() else WORD).findall(plain)
+    return _ASCII_WORD.findall(plain) if plain.isascii() else re.findall(WORD, plain)
 
 
 def stem(word: str, language: str) -> str:
@@ -117,11 +114,8 @@ def is_inflection(first: str, second: str, language: str) -> bool:
     if shared != stem(second, language):
         return False
     shorter, longer = sorted((first, second), key=len)
-    if (
-        language == "de"
-        and longer.endswith("er") != shorter.endswith("er")
-        and not shared.endswith(_TAKING_ER)
-    ):
+    differ_in_er = longer.endswith("er") != shorter.endswith("er")
+    if language == "de" and differ_in_er and not re.search(_TAKING_ER, shared):
         return longer.endswith("ern") and shorter.endswith("er")
     alike = max(len(shared), len(list(takewhile(bool, map(eq, first, second)))))
     return len(longer) - alike <= (2 if longer.isascii() else 3)
