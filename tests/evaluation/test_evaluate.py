@@ -174,3 +174,15 @@ def test_a_failed_request_gives_status_3(tmp_path):
     )
     assert "line 3, request 'b': unknown concept 'Cottn'" in done.stderr
     assert "Best by ndcg@10" in done.stdout
+
+
+def test_importance_counts_for_the_models_that_take_it():
+    graph, models = wosr_kg.open("example:clothing"), ["semsim", "jaccard", "likelihood"]
+
+    def mrr(request):
+        found = wosr_kg.evaluate(graph, {"a": request}, {"a": {"R4": 1}}, models=models)
+        return [each.metrics["mrr"].value for each in found.models]
+
+    plain, weighted = mrr(["Jacket", "Cotton", "Wool"]), mrr(["Jacket", "Cotton", "Wool^20"])
+    assert plain[0] < weighted[0] == 1
+    assert plain[1:] == weighted[1:]

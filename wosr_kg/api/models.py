@@ -64,14 +64,18 @@ class ModelRanker:
 
     def through_ties(self, request: ResolvedRequest[int], depth: int) -> tuple[Ids, Floats]:
         """The first `depth` hits and any that tie with the last of them, with their scores."""
-        request = request._replace(scoring=self.scoring, cut=Cut(depth + 1, 0.0))
+        request = self._own(request)._replace(cut=Cut(depth + 1, 0.0))
         resources, scores = self.index.ranker.rank(request)
         if len(scores) > depth and scores[-1] == scores[-2]:
             return self.index.ranker.rank(request._replace(cut=Cut(None, scores[-1] - 10.0**-DECIMALS / 2)))
         return resources[:depth], scores[:depth]
 
     def scores(self, request: ResolvedRequest[int], resources: Ids) -> Floats:
-        return self.index.ranker.scores(request._replace(scoring=self.scoring), resources)
+        return self.index.ranker.scores(self._own(request), resources)
+
+    def _own(self, request: ResolvedRequest[int]) -> ResolvedRequest[int]:
+        importance = request.stated_importance if self.scoring.takes("importance") else None
+        return request._replace(scoring=self.scoring, stated_importance=importance)
 
 
 def rankers_for(index: Index, models: Sequence[Model]) -> list[ModelRanker]:

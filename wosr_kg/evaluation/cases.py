@@ -48,7 +48,6 @@ class Cases:
     ) -> "Cases":
         """Raises `SourceError` if no request can be judged."""
         found, rows = cls(notices=list(index.notices)), list(_with_absent(index, requests, absent))
-        options = Request(score="likelihood")  # it takes every part of a request
         unknown: list[str] = []
 
         @cache
@@ -65,7 +64,7 @@ class Cases:
                 if rated := ratings.get(row.name):
                     numbers = np.array([number(str(resource)) for resource in rated], np.int32)
                     found.cases.append(
-                        _case(index.resolve(Request.of(row.request, options)), numbers, list(rated.values()))
+                        _case(_resolved(index, Request.of(row.request)), numbers, list(rated.values()))
                     )
             except WosrError as error:
                 found.failures.append(Answer(row.name, line=row.line, error=error))
@@ -94,6 +93,17 @@ class Cases:
                 unknown,
             ),
         ]
+
+
+def _resolved(index: Index, request: Request) -> ResolvedRequest[int]:
+    """With both its importance and its absent concepts, although no one score takes the two."""
+    weighted = index.resolve(Request(request.concepts, score="semsim", divisor="request"))
+    plain = request._replace(concepts=[index.concepts[concept] for concept in weighted.concepts])
+    informed = index.resolve(plain._replace(score="likelihood", measure="lin", divisor="request"))
+    notices = [*weighted.notices, *informed.notices]
+    if weighted.stated_importance:
+        notices.append(Notice("importance", "importance counts only for the models whose score takes it"))
+    return informed._replace(stated_importance=weighted.stated_importance, notices=notices)
 
 
 def _case(job: ResolvedRequest[int], resources: Ids, ratings: list[float]) -> Case:
