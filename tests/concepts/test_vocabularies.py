@@ -137,6 +137,10 @@ def test_check_names_the_properties_that_link_a_flat_hierarchy(graph):
     (problem,) = wosr_kg.check(graph(concepts + links)).problems
     assert (problem.code, problem.examples) == ("flat-hierarchy", ("--hierarchy :includedIn",))
     assert wosr_kg.check(graph(concepts + links, hierarchy=":includedIn")).ok
+    (problem,) = wosr_kg.check(
+        graph(concepts + "".join(f":{b} :has :{a} ." for a, b in EDGES.items()))
+    ).problems
+    assert problem.examples == ("--hierarchy ^:has",)
     report = wosr_kg.check(graph(concepts))
     assert (report.ok, [warning.code for warning in report.warnings]) == (True, ["flat-vocabulary"])
 

@@ -1,7 +1,6 @@
 """What a search would find in some sources, and what is wrong with them."""
 
 import re
-from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict
 from typing import Any
@@ -13,6 +12,7 @@ from wosr_kg.annotations.reader import sample_of
 from wosr_kg.api.graph import Graph
 from wosr_kg.api.index import Index
 from wosr_kg.errors import SourceError
+from wosr_kg.reachability import grouped
 from wosr_kg.records import Finding, Notice, Report
 from wosr_kg.scoring.collection import Collection
 from wosr_kg.scoring.hierarchy import Hierarchy
@@ -20,7 +20,7 @@ from wosr_kg.sources.knowledge_base import KnowledgeBase
 from wosr_kg.sources.stale_weights import stale_notices, stored_weights_state
 from wosr_kg.store.dataset import select_for
 from wosr_kg.store.sparql import query
-from wosr_kg.vocabulary import META_NAMESPACES
+from wosr_kg.vocabulary import TOP
 
 # A problem changes or loses answers. A warning is worth knowing, and does not fail the check.
 PROBLEMS = {
@@ -46,7 +46,7 @@ WARNINGS = {
     "capped-endpoint": "none is needed, as answers are read in pages; raise the cap for quicker reads",
 }
 _NO_HIERARCHY = re.compile(
-    r"(related|(exact|close|related)Match|seeAlso|disjointWith|sameAs|ReplacedBy|IAO_0100001|wosr#\w+)$"
+    r"(related|Match|domain|range|Includes|seeAlso|disjointWith|sameAs|ReplacedBy|IAO_0100001|wosr#\w+)$"
 )
 
 
@@ -141,20 +141,22 @@ def _flatness(hierarchy: Hierarchy, knowledge: KnowledgeBase | None = None) -> l
 
 def _unused_links(knowledge: KnowledgeBase) -> list[str]:
     """The properties that lead from one concept to another, the commonest first, each with its option."""
-    meanings, counts = knowledge.concepts.meanings, Counter[str]()
+    meanings, prefixes = knowledge.concepts.meanings, knowledge.prefixes
     used = {link.lstrip("^") for link in (*knowledge.concepts.properties, *knowledge.options.part_of)}
     rows = select_for(knowledge.dataset.select, query("links-from"), "concept", sample_of(meanings))
-    for concept, link, target, is_restricted in rows:
-        is_other = (
-            target in meanings
-            and meanings[target] != meanings[concept]
-            and not target.startswith(META_NAMESPACES)
-        )
-        if is_other and link not in used and not _NO_HIERARCHY.search(link):
-            counts[
-                f"{'--part-of' if is_restricted else '--hierarchy'} {knowledge.prefixes.shorten(link)}"
-            ] += 1
-    return [link for link, _ in counts.most_common()]
+    edges = grouped(
+        ((link, is_restricted), (concept, target))
+        for concept, link, target, is_restricted in rows
+        if meanings.get(target, meanings[TOP]) not in (meanings[concept], meanings[TOP])
+        and link not in used
+        and not _NO_HIERARCHY.search(link)
+    )
+    options = []
+    for (link, is_restricted), pairs in sorted(edges.items(), key=lambda item: (-len(item[1]), item[0])):
+        starts, ends = (len(set(side)) for side in zip(*pairs, strict=True))
+        option = "--part-of " if is_restricted else "--hierarchy ^" if ends > starts else "--hierarchy "
+        options.append(option + prefixes.shorten(link))
+    return options
 
 
 def _sizes(

@@ -4,7 +4,16 @@ import re
 from collections.abc import Collection, Iterable
 from difflib import get_close_matches
 
-from wosr_kg.concepts.statements import BROADER, SUBCLASS, specialised
+from wosr_kg.concepts.rules import scheme_members
+from wosr_kg.concepts.statements import (
+    BROADER,
+    SUBCLASS,
+    SourceTerms,
+    Statements,
+    read_statements,
+    specialised,
+)
+from wosr_kg.concepts.weight_options import WeightOptions
 from wosr_kg.errors import SourceError, UsageError
 from wosr_kg.iris import local_name
 from wosr_kg.reachability import grouped
@@ -25,7 +34,38 @@ def is_bare_name(text: str) -> bool:
     return text != "a" and re.fullmatch(r"[^:<>/|()*+?!^]+", text) is not None
 
 
-def iris_of_names(dataset: Dataset) -> dict[str, str]:
+def prefixes_with_names(dataset: Dataset) -> Prefixes:
+    """The sources' prefixes, with the IRIs of the properties and schemes that the settings give by name."""
+    version, plain = dataset.triples_version or dataset.files.stamp, dataset.files.prefixes
+    prefixes = Prefixes(plain.given, plain.found, dataset.memo.get("names", version, lambda: _named(dataset)))
+    for flag, name in _settings(dataset):
+        if is_bare_name(name) and name not in prefixes.named:
+            dataset.memo.clear()  # the sources may have it next time
+            raise unmatched(dataset, prefixes, flag, name)
+    return prefixes
+
+
+def refuse_unmatched(dataset: Dataset, prefixes: Prefixes, statements: Statements) -> None:
+    """A mistyped property or scheme would change every score without a word."""
+    for flag, name in _settings(dataset):
+        iri = prefixes.named.get(name) or prefixes.iri(name, flag)
+        if flag == "--scheme":
+            matches = iri in scheme_members(statements)
+        elif flag == "--part-of":
+            matches = bool(statements[iri] or statements.defined.get(iri))
+        else:
+            matches = statements.make_concepts_by(iri)
+        if not matches:
+            raise unmatched(dataset, prefixes, flag, name)
+
+
+def _settings(dataset: Dataset) -> list[tuple[str, str]]:
+    settings = dataset.settings
+    given = {"--hierarchy": settings.hierarchy, "--part-of": settings.part_of, "--scheme": settings.scheme}
+    return [(flag, text.removeprefix("^")) for flag, texts in given.items() for text in texts]
+
+
+def _named(dataset: Dataset) -> dict[str, str]:
     """What the bare names in the settings stand for. One that stands for nothing is left out."""
     settings = dataset.settings
     texts = [text.removeprefix("^") for text in (*settings.hierarchy, *settings.part_of, *settings.via)]
@@ -53,11 +93,14 @@ def iris_of_names(dataset: Dataset) -> dict[str, str]:
     return {name: min(iris) for name, iris in found.items() if iris}
 
 
-def unmatched(
-    dataset: Dataset, prefixes: Prefixes, flag: str, text: str, candidates: Iterable[str] | None = None
-) -> SourceError | UsageError:
-    """The error for a setting that matches nothing. `candidates` are by default the properties in use."""
-    iris = _in_use(dataset) if candidates is None else set(candidates)
+def unmatched(dataset: Dataset, prefixes: Prefixes, flag: str, text: str) -> SourceError | UsageError:
+    """The error for a setting that matches nothing, with the nearest properties or schemes that are in use."""
+    if flag == "--scheme":
+        iris = set(
+            scheme_members(read_statements(dataset, SourceTerms.of(dataset), WeightOptions(scheme=(text,))))
+        )
+    else:
+        iris = _in_use(dataset)
     names = [(iri, text) for iri, text in dataset.select(query("property-names")) if iri in iris]
     labels = dict(sorted(names, reverse=True))
     shown = {iri: prefixes.shorten(iri) + (f" ({labels[iri]})" if iri in labels else "") for iri in iris}
@@ -77,8 +120,8 @@ def type_properties(dataset: Dataset, hierarchy: Collection[str], via: Iterable[
     annotation property, or is in the namespace of the user's own hierarchy property.
     """
     found = specialised(dataset.select, [RDF + "type", _WIKIDATA_INSTANCE])
-    names = _by_name([*dataset.select(query("property-names")), *((iri, local_name(iri)) for iri in via)])
-    found.update(*(names.get(_key(name), ()) for name in _INSTANCE_OF))
+    found.update(iri for (iri,) in dataset.select(query("instance-of")))
+    found.update(iri for iri in via if local_name(iri) in _INSTANCE_OF)
     for link in set(hierarchy) - {SUBCLASS, BROADER, WIKIDATA_SUBCLASS}:
         namespace, name = link.removeprefix("^").removesuffix(local_name(link)), local_name(link)
         found.update(namespace + own for own in (["P31"] if name == "P279" else _INSTANCE_OF))

@@ -1,6 +1,6 @@
 """Everything that follows from the sources at one moment. Each part is read when it is first needed."""
 
-from collections.abc import Hashable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 
@@ -8,10 +8,21 @@ from wosr_kg import progress
 from wosr_kg.annotations.pairs import Pairs, collect
 from wosr_kg.annotations.reader import Annotations, cell_meanings, numbered
 from wosr_kg.annotations.table import Table
-from wosr_kg.concepts import property_names
-from wosr_kg.concepts.property_names import iris_of_names, is_bare_name, unmatched
-from wosr_kg.concepts.rules import Concepts, Meaning, StatedHierarchy, scheme_members
-from wosr_kg.concepts.statements import EQUIVALENT, SUBCLASS, SourceTerms, Statements, read_statements
+from wosr_kg.concepts.property_names import (
+    WIKIDATA_SUBCLASS,
+    prefixes_with_names,
+    refuse_unmatched,
+    type_properties,
+)
+from wosr_kg.concepts.rules import Concepts, Meaning, StatedHierarchy
+from wosr_kg.concepts.statements import (
+    EQUIVALENT,
+    SUBCLASS,
+    SourceTerms,
+    Statements,
+    inverted,
+    read_statements,
+)
 from wosr_kg.concepts.weight_options import WeightOptions
 from wosr_kg.concepts.weighted_ontology import WeightedOntology, weights_of
 from wosr_kg.concepts.weighting_record import WeightingRecord
@@ -20,13 +31,13 @@ from wosr_kg.names.label_to_concept import concept_named
 from wosr_kg.names.labels import Labels
 from wosr_kg.names.lexicon import Lexicon
 from wosr_kg.names.lookup import Lookup
+from wosr_kg.names.words import fold
 from wosr_kg.records import Notice
 from wosr_kg.scoring.collection import Collection
 from wosr_kg.scoring.weights import READS_ANNOTATIONS, WEIGHTINGS
 from wosr_kg.sources.background import beside
 from wosr_kg.store import sparql
 from wosr_kg.store.dataset import Dataset
-from wosr_kg.store.prefixes import Prefixes
 from wosr_kg.store.sparql import Query, query
 from wosr_kg.vocabulary import WEIGHTS_GRAPH
 
@@ -46,18 +57,9 @@ class KnowledgeBase:
 
     def __init__(self, dataset: Dataset, tables: Sequence[Table] = (), *, afresh: bool = False) -> None:
         self.dataset, self._memo = dataset, dataset.memo
-        settings, plain = dataset.settings, dataset.files.prefixes
-        named = self._memo.get(
-            "names", dataset.triples_version or dataset.files.stamp, lambda: iris_of_names(dataset)
-        )
-        self.prefixes = Prefixes(plain.given, plain.found, named)
+        self.prefixes = prefixes_with_names(dataset)
         self.annotations = Annotations(dataset, tables, self.prefixes)
-        for flag, texts in self._typed.items():
-            for text in texts:
-                if is_bare_name(name := text.removeprefix("^")) and name not in named:
-                    self._memo.clear()
-                    raise self._unmatched(flag, name)
-        self.options = WeightOptions.of(settings, self.prefixes)
+        self.options = WeightOptions.of(dataset.settings, self.prefixes)
         if self.options.weights:
             choose("weights", self.options.weights, WEIGHTINGS)
         self.in_store = dataset.stored is not None and WEIGHTS_GRAPH in dataset.stored.written
@@ -177,31 +179,21 @@ class KnowledgeBase:
     def type_properties(self) -> Sequence[str]:
         """The properties by which `--type` finds what a resource is an instance of."""
         via = (iri for group in self.annotations.all_paths for path in group.paths for iri in path.properties)
-        version = self.dataset.triples_version or (self.dataset.files.stamp, self.options)
-        return self._memo.get(
-            "types",
-            version,
-            lambda: property_names.type_properties(self.dataset, self.options.hierarchy, via),
-        )
+        find = partial(type_properties, self.dataset, self.options.hierarchy, via)
+        return self._memo.get("types", self.dataset.triples_version, find)
 
     @property
     def subtype_links(self) -> Sequence[str]:
         """The links by which `--type` goes from a class to those above it."""
         return sorted(
-            {
-                SUBCLASS,
-                EQUIVALENT,
-                "^" + EQUIVALENT,
-                property_names.WIKIDATA_SUBCLASS,
-                *self.options.hierarchy,
-            }
+            {SUBCLASS, EQUIVALENT, inverted(EQUIVALENT), WIKIDATA_SUBCLASS, *self.options.hierarchy}
         )
 
     @property
     def type_queries(self) -> tuple[Query, Query]:
         """For what the resources are instances of, and for the `subtype_links` that `statements` lack."""
         instances = query("types").bind(property=sparql.column(self.type_properties))
-        return instances, query("statements").bind(property=sparql.column([property_names.WIKIDATA_SUBCLASS]))
+        return instances, query("statements").bind(property=sparql.column([WIKIDATA_SUBCLASS]))
 
     def supertypes(self) -> list[tuple[str, str]]:
         """Each class, with each that is stated to be above it or equal to it."""
@@ -224,44 +216,16 @@ class KnowledgeBase:
         """About the sources and the ontology."""
         return [*self.dataset.notices, *self.concepts.notices]
 
-    @property
-    def _typed(self) -> Mapping[str, Sequence[str]]:
-        settings = self.dataset.settings
-        return {"--hierarchy": settings.hierarchy, "--part-of": settings.part_of, "--scheme": settings.scheme}
-
-    def _unmatched(self, flag: str, text: str) -> Exception:
-        candidates = None
-        if flag == "--scheme":
-            terms = SourceTerms.of(self.dataset)
-            candidates = scheme_members(read_statements(self.dataset, terms, WeightOptions(scheme=(text,))))
-        return unmatched(self.dataset, self.prefixes, flag, text, candidates)
-
-    def _refuse_unmatched_settings(self) -> None:
-        """A mistyped property or scheme would change every score without a word."""
-        statements = self.statements
-        for flag, texts in self._typed.items():
-            for text in texts:
-                name = text.removeprefix("^")
-                iri = self.prefixes.named.get(name) or self.prefixes.iri(name, flag)
-                if flag == "--scheme":
-                    matches = iri in scheme_members(statements)
-                elif flag == "--part-of":
-                    matches = bool(statements[iri] or statements.defined.get(iri))
-                else:
-                    matches = statements.make_concepts_by(iri)
-                if not matches:
-                    raise self._unmatched(flag, text)
-
     @cached_property
     def _scoped(self) -> tuple[Concepts, WeightOptions]:
         """The concepts, and the options with their roots as IRIs."""
-        prefixes, options = self.prefixes, self.options
-        by_label = not all(map(prefixes.surely, options.root))
-        version = (self.statements, options, prefixes.found, self.labels if by_label else None)
+        names = {fold(name) for name in self.options.root if not self.prefixes.surely(name)}
+        root_labels = {row for row in self.labels.rows() if fold(row[2]) in names} if names else None
+        version = (self.statements, self.options, self.prefixes.found, root_labels)
         return self._memo.get("concepts", version, self._apply_rules)
 
     def _apply_rules(self) -> tuple[Concepts, WeightOptions]:
-        self._refuse_unmatched_settings()
+        refuse_unmatched(self.dataset, self.prefixes, self.statements)
         stated = StatedHierarchy(self.statements, self.options, self.prefixes)
         concepts = stated.concepts(with_parts=not self.options.root)
         if len(concepts.meanings) <= 2 and len(concepts.iris) == 1:
@@ -272,12 +236,16 @@ class KnowledgeBase:
             )
         if not self.options.root:
             return concepts, self.options
-        lookup = Lookup(Lexicon.of(concepts.meanings, self.labels), self.prefixes)
-        roots = {
-            concepts.iris[concept_named(name, lookup, "root", exact=True)[0]] for name in self.options.root
-        }
+        roots = set(map(self._root_in(concepts), self.options.root))
         members = [iri for iri, meaning in concepts.meanings.items() if meaning.concept in roots]
         return stated.concepts(stated.at_or_below(members)), replace(self.options, root=tuple(sorted(roots)))
+
+    def _root_in(self, concepts: Concepts) -> Callable[[str], str]:
+        lookup = Lookup(Lexicon.of(concepts.meanings, self.labels), self.prefixes)
+        kind = (
+            "root" if self.dataset.settings.root else "root of the stored weights (name another with --root)"
+        )
+        return lambda name: concepts.iris[concept_named(name, lookup, kind, exact=True)[0]]
 
     def _recorded(self) -> WeightingRecord | None:
         """The record of the store's weights, or else that of a weights file among the sources."""

@@ -8,7 +8,8 @@ from wosr_kg.errors import UsageError
 from wosr_kg.iris import escape_iri, is_iri
 from wosr_kg.vocabulary import FILE_GRAPH_PREFIX, OBO, PREFIXES, WEIGHTS_GRAPH
 
-_OBO_ID = re.compile(r"[A-Za-z][\w.-]*:\w+")
+# Text such as my-graph:v1 is an IRI with a scheme of its own, unlike LIFE-X:A.1 and life-x:0003.
+_OBO_ID = re.compile(r"[A-Za-z]\w*:\w+|[A-Z][\w.-]*:[\w.-]+|[a-z][\w.-]*:\d+")
 _UNRESERVED = re.compile(r"[A-Za-z0-9._~-]+")
 
 
