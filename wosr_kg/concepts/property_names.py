@@ -94,7 +94,7 @@ def _named(dataset: Dataset) -> dict[str, str]:
 
 
 def unmatched(dataset: Dataset, prefixes: Prefixes, flag: str, text: str) -> SourceError | UsageError:
-    """The error for a setting that matches nothing, with the nearest properties or schemes that are in use."""
+    """The error for a setting that matches nothing, with the nearest properties or schemes in use."""
     if flag == "--scheme":
         iris = set(
             scheme_members(read_statements(dataset, SourceTerms.of(dataset), WeightOptions(scheme=(text,))))

@@ -76,7 +76,7 @@ def open_document(source: object, settings: Settings | None = None, *, descripti
 def load_documents(
     sources: Iterable[object], store: Store, settings: Settings | None = None, *, descriptions: bool = False
 ) -> LoadedDocuments:
-    """Load sources as `open_document` takes them, and the local files that they import.
+    """Load documents, or sources as `open_document` takes them, and the local files that they import.
 
     Search needs no OBO definitions, comments or cross-references; `descriptions` keeps them.
     """
@@ -87,11 +87,14 @@ def load_documents(
     pending = list(sources)
     while pending:
         for source in pending:
-            if isinstance(source, Path):
-                if source.resolve() in files:
+            path = source.path if isinstance(source, Document) else source
+            if isinstance(path, Path):
+                if path.resolve() in files:
                     continue
-                files[source.resolve()] = catalog_in(source.resolve().parent)
-            documents.append(open_document(source, settings, descriptions=descriptions))
+                files[path.resolve()] = catalog_in(path.resolve().parent)
+            if not isinstance(source, Document):
+                source = open_document(source, settings, descriptions=descriptions)
+            documents.append(source)
             documents[-1].load(store)
         found = {
             iri: next(filter(None, (catalog.file_for(iri) for catalog in files.values())), None)

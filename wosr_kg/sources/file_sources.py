@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from threading import Lock
 
@@ -55,10 +56,9 @@ class FileSources:
         """The sources as they are now."""
         with self._lock:
             stamps = [stamp_of(source) for source in (*self.documents, *self._imported)]
-            if stamps == list(self._document_stamps):
-                self._read_changed_tables()
-            else:
-                beside(self._read_changed_tables, lambda: self._read_documents(stamps))
+            if stamps != list(self._document_stamps):
+                self._read_documents(stamps)
+            self._read_changed_tables()
             loaded = self._loaded
             prefixes = Prefixes(self._settings.prefix, self._found_prefixes | loaded.prefixes)
             tables = [table for _, table in self._read_tables if table]
@@ -86,8 +86,9 @@ class FileSources:
         names = ", ".join(source.name for source in self.documents if isinstance(source, Path))
         with progress.step(f"Reading {names or 'the sources'}"):
             if not self._replace_changed(stamps):
-                triples = MemoryStore()
-                self._loaded = load_documents(self.documents, triples.oxigraph, self._settings)
+                triples, opened = MemoryStore(), list(map(self._open, self.documents))
+                load = partial(load_documents, opened, triples.oxigraph, self._settings)
+                self._loaded = beside(self._read_changed_tables, load)
                 self._triples = triples
             drop_module_declarations(self._triples.oxigraph)
         read = (document.path.absolute() for document in self._loaded.documents if document.path)
@@ -111,17 +112,16 @@ class FileSources:
         self._document_stamps = [None if place in changed else stamp for place, stamp in enumerate(stamps)]
         for place in changed:
             store.remove_graph(NamedNode(documents[place].graph))
-            documents[place] = self._parse(self.documents[place])
+            documents[place] = self._open(self.documents[place])
+            documents[place].load(store)
         notices = [notice for document in documents for notice in document.notices]
         self._loaded = replace(
             self._loaded, documents=documents, prefixes=prefixes_of(documents), notices=notices
         )
         return not self._imports_any()
 
-    def _parse(self, source: object) -> Document:
-        document = open_document(source, self._settings, descriptions=False)
-        document.load(self._triples.oxigraph)
-        return document
+    def _open(self, source: object) -> Document:
+        return open_document(source, self._settings, descriptions=False)
 
     def _imports_any(self) -> bool:
         imports = self._triples.oxigraph.quads_for_pattern(None, NamedNode(OWL + "imports"), None)
