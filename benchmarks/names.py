@@ -84,23 +84,28 @@ def lookup_embedding(work):
         yield accuracy(title, whole, model)
 
 
+def abstracts(data):
+    with gzip.open(data / "hpo/abstracts.jsonl.gz") as lines:
+        return list(map(json.loads, lines))
+
+
+def agreement(opened, part):
+    """Micro F1, precision and recall, counting each concept once in an abstract."""
+    found = [{mention.concept for mention in opened.mentions(abstract["text"])} for abstract in part]
+    gold = [{OBO + name.replace(":", "_") for name in abstract["concepts"]} for abstract in part]
+    right, given, wanted = (sum(map(len, sets)) for sets in (map(set.intersection, found, gold), found, gold))
+    return 2 * right / (given + wanted), right / given, right / wanted
+
+
 def mentions(work):
     """The rules were developed on the abstracts at even places, and never on the others."""
-    with gzip.open(DATA / "hpo/abstracts.jsonl.gz") as lines:
-        abstracts = list(map(json.loads, lines))
-    index = wosr_kg.open(*HPO, root="Phenotypic abnormality").index()
+    index, every = wosr_kg.open(*HPO, root="Phenotypic abnormality").index(), abstracts(DATA)
     yield Row("The first mentions on HPO, which build their tables", timed(lambda: index.mentions("warm up")))
-    for title, part in (("developed on", abstracts[::2]), ("held out", abstracts[1::2])):
-        texts = [abstract["text"] for abstract in part]
-        new, again = (sum(each(index.mentions, texts)) / len(texts) for _ in range(2))
-        found = [{mention.concept for mention in index.mentions(text)} for text in texts]
-        gold = [{OBO + name.replace(":", "_") for name in abstract["concepts"]} for abstract in part]
-        right, given, wanted = (
-            sum(map(len, sets)) for sets in (map(set.intersection, found, gold), found, gold)
-        )
-        note = (
-            f"{1 / new:,.0f} a second, and {1 / again:,.0f} once their words are known; "
-            f"micro F1 {2 * right / (given + wanted):.3f}, "
-            f"precision {right / given:.3f}, recall {right / wanted:.3f}"
-        )
-        yield Row(f"Mentions in an abstract, {len(part)} {title}", new, note=note)
+    texts = [abstract["text"] for abstract in every]
+    for title in ("read for the first time", "whose words were met before"):
+        seconds = sum(each(index.mentions, texts)) / len(texts)
+        yield Row(f"Mentions in an abstract, {title}", seconds, note=f"{1 / seconds:,.0f} a second")
+    for title, part in (("developed on", every[::2]), ("held out", every[1::2]), ("in all", every)):
+        note = "micro F1 {:.3f}, precision {:.3f}, recall {:.3f}".format(*agreement(index, part))
+        seconds = sum(each(index.mentions, [abstract["text"] for abstract in part]))
+        yield Row(f"Mentions in the {len(part)} abstracts {title}", seconds, note=note)

@@ -7,6 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import wosr_kg
+from benchmarks.names import abstracts, agreement
 from tests.support import EX, turtle, written
 from wosr_kg import LimitError, Request, UnknownConceptError, UsageError
 
@@ -166,3 +167,7 @@ def test_texts_that_are_refused(findings):
             ask("fever " * 10_000)
         with pytest.raises(UsageError, match="not a list"):
             ask(["fever"])
+
+
+def test_published_abstracts_that_the_rules_were_not_developed_on(hpo, data):
+    assert agreement(hpo, abstracts(data)[1::2])[0] >= 0.75

@@ -1,8 +1,12 @@
 """The small words of each language that shape a sentence: they join, deny or merely fill."""
 
+from collections import Counter
+from collections.abc import Iterable
 from functools import cache
+from itertools import chain
 
 from wosr_kg.names.words import unaccented
+from wosr_kg.reachability import grouped
 
 
 class Role:
@@ -91,7 +95,20 @@ _WORDS = {
     },
 }
 _PUNCTUATION = {Role.COMMA: ", 、", Role.BREAK: ". ; : ! ? ( ) [ ] 。"}
-LANGUAGES = tuple(_WORDS)
+
+
+def count_by_language(tokens: Iterable[str]) -> Counter[str]:
+    """How many different function words of each language are among them."""
+    languages = _languages_by_word()
+    return Counter(chain.from_iterable(map(languages.__getitem__, languages.keys() & tokens)))
+
+
+@cache
+def _languages_by_word() -> dict[str, list[str]]:
+    listed = ((word, language) for language, own in _WORDS.items() for word in " ".join(own.values()).split())
+    return grouped(
+        (form, language) for word, language in listed if word.isalpha() for form in (word, word.title())
+    )
 
 
 @cache

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from wosr_kg.names.function_words import JOINING, LANGUAGES, Role, roles
+from wosr_kg.names.function_words import JOINING, Role, count_by_language
 from wosr_kg.names.lookup import Lookup
 from wosr_kg.names.name_keys import ROLE_BITS, UNKNOWN_KEY, Keys, is_kept
 from wosr_kg.names.negation import Negation
@@ -56,7 +56,7 @@ class MentionFinder:
     def __init__(self, lookup: Lookup, hierarchy: Hierarchy) -> None:
         self._tables, self._hierarchy = lookup.tables, hierarchy
         self._phrases = cache(lambda language: Phrases(self._tables, language))
-        self._other_languages = LANGUAGES if "" in self._tables.words.tag else ()
+        self._has_untagged = "" in self._tables.words.tag
         self._above = lru_cache(1 << 14)(self._ancestors)
 
     def mentions(self, text: str) -> list[Mention]:
@@ -85,11 +85,11 @@ class MentionFinder:
 
         Names that state no language may be in another, which comes first if the text has more of its words.
         """
-        words = set(map(str.lower, filter(str.isalpha, set(tokens))))
-        own, others = self._tables.words.languages, self._other_languages
-        counts = {language: len(roles(language).keys() & words) for language in (*own, *others)}
-        most, likeliest = max(map(counts.__getitem__, own)), max(counts, key=counts.__getitem__)
-        return [likeliest] * (counts[likeliest] > most) + [each for each in own if counts[each] == most]
+        own, counts = self._tables.words.languages, count_by_language(tokens)
+        most = max(counts[language] for language in own)
+        likeliest = max(sorted(counts), key=counts.__getitem__, default="")
+        other = [likeliest] if self._has_untagged and counts[likeliest] > most else []
+        return other + [language for language in own if counts[language] == most]
 
     def _ancestors(self, concept: int) -> frozenset[int]:
         found: set[int] = set()

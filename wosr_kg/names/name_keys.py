@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+from rapidfuzz.distance import OSA
 
 from wosr_kg.names.function_words import Role, roles
 from wosr_kg.names.word_index import MOST_WORDS, WordIndex, incidence
@@ -18,7 +19,8 @@ ROLE_BITS = 4  # a key leaves these free
 UNKNOWN_KEY = -1 << 59  # of a word that no name has
 _LEAST_STRENGTH = 0.1
 _MOST_VARIED = 5  # words of a name that has variants
-_FILTER_SIZE = 1 << 22
+_FILTER_BITS = 22
+_SHORTEST_CORRECTED, _LONG_WORD = 6, 10  # letters
 
 
 class Bags(NamedTuple):
@@ -43,14 +45,17 @@ class NameKeys:
         bags = Bags._make(np.append(names[part], variants[part]) for part in range(len(names)))
         order = np.lexsort((~index.is_label[bags.rows], -bags.strength, bags.keys))
         self._bags = Bags._make(part[order] for part in bags)
-        self._may_hold = np.zeros(_FILTER_SIZE, np.bool_)
-        self._may_hold[_slots(bags.keys)] = True
-        self._by_shortening = {short: word for word in index.words for short in _shortenings(word)}
+        self._may_hold = np.zeros(1 << _FILTER_BITS, np.bool_)  # a Bloom filter, as most keys are of no name
+        self._may_hold[_slots(bags.keys, 0)] = self._may_hold[_slots(bags.keys, 1)] = True
+        long_words = (word for word in index.words if len(word) >= _LONG_WORD - 1)
+        self._by_shortening = {short: word for word in long_words for short in _shortenings(word)}
+        self._by_letters = {"".join(sorted(word)): word for word in index.words if len(word) < _LONG_WORD}
         self.modifiers = _seldom_last(index)
 
     def find(self, keys: Keys) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
         """Which of `keys` some bag has, and the number of the best such bag."""
-        likely = np.flatnonzero(self._may_hold.take(_slots(keys)))
+        likely = np.flatnonzero(self._may_hold.take(_slots(keys, 0)))
+        likely = likely[self._may_hold.take(_slots(keys[likely], 1))]
         places = self._bags.keys.searchsorted(keys[likely])
         found = self._bags.keys.take(places, mode="clip") == keys[likely]
         return likely[found], places[found]
@@ -72,11 +77,15 @@ class NameKeys:
 
         A short word is too often one slip from another, so there only swapped letters count.
         """
+        if len(word) < _SHORTEST_CORRECTED:
+            return None
         for form in (word, word[:-1]) if word.endswith("s") else (word,):
-            for short in (form, *_shortenings(form)):
-                other = short if short in self._index.word_number else self._by_shortening.get(short)
-                if other and (len(form) > 9 or sorted(other) == sorted(form)):
-                    return other
+            if len(form) < _LONG_WORD:
+                meant = self._by_letters.get("".join(sorted(form)))
+                if meant and meant[0] == form[0] and OSA.distance(meant, form) == 1:
+                    return meant
+            elif near := self._by_shortening.keys() & _shortenings(form):
+                return self._by_shortening[max(near, key=lambda short: (len(short), short))]
         return None
 
     def _variants(self, names: Bags) -> Bags:
@@ -116,8 +125,8 @@ def is_kept(role: NDArray[np.int64]) -> NDArray[np.bool_]:
     return kept
 
 
-def _slots(keys: Keys) -> Keys:
-    return (keys >> ROLE_BITS) & (_FILTER_SIZE - 1)
+def _slots(keys: Keys, which: int) -> Keys:
+    return (keys >> (ROLE_BITS + which * _FILTER_BITS)) & ((1 << _FILTER_BITS) - 1)
 
 
 def _seldom_last(index: WordIndex) -> set[str]:
@@ -129,5 +138,5 @@ def _seldom_last(index: WordIndex) -> set[str]:
 
 
 def _shortenings(word: str) -> list[str]:
-    """A long word with one letter less. People seldom get the first one wrong."""
-    return [word[:at] + word[at + 1 :] for at in range(1, len(word))] if len(word) > 5 else []
+    """The word, and it with one letter less. People seldom get the first one wrong."""
+    return [word[:at] + word[at + 1 :] for at in range(1, len(word) + 1)]

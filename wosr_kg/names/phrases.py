@@ -29,14 +29,16 @@ class Phrases:
 
     def __init__(self, tables: NameTables, language: str) -> None:
         self._index, self._lexicon, self._language = tables.words, tables.lexicon, language
-        self.keys = tables.keys(language)
+        self.keys, self._roles = tables.keys(language), roles(language)
         self.code, self.phrase = lru_cache(1 << 17)(self._code), lru_cache(1 << 16)(self._phrase)
 
     def _code(self, token: str) -> int:
         """The key of its stem, or of its stems if it is written like WoolBlend, plus its role."""
         word = unaccented(token) or token
-        role = Role.BREAK if token.isspace() else roles(self._language).get(word, Role.CONTENT)
-        keys = [self._key(word)] if token[1:].islower() else list(map(self._key, words_of(token)))
+        role = Role.BREAK if token.isspace() else self._roles.get(word, Role.CONTENT)
+        if token[1:].islower():
+            return role + self._key(word)
+        keys = list(map(self._key, words_of(token)))
         return role + (sum(keys) if keys and UNKNOWN_KEY not in keys else UNKNOWN_KEY)
 
     def _key(self, word: str) -> int:

@@ -92,7 +92,8 @@ class WordIndex:
         return list(dict.fromkeys(self._stems_of(word)))
 
     def stem_of(self, word: str) -> int | None:
-        return next(self._stems_of(word), None)
+        number = self.word_number.get(word)
+        return next(self._stems_of(word), None) if number is None else self.word_stem.item(number)
 
     def _stems_of(self, word: str) -> Iterator[int]:
         if word in self.word_number:
@@ -101,7 +102,8 @@ class WordIndex:
             if (number := self.stem_number.get(stem(word, language))) is not None:
                 yield number
         if ENGLISH in self.languages:
-            for form in (*singulars(word), *singulars(american(word)), *plurals(word)):
+            respelt = singulars(american(word)) if "ae" in word or "oe" in word else ()
+            for form in (*singulars(word), *respelt, *plurals(word)):
                 if form in self.word_number:
                     yield self.word_stem.item(self.word_number[form])
 
