@@ -68,8 +68,8 @@ class Browser:
                 if not tops or holds(self._is_at_or_below(guess.concept, top) for top in tops)
             ]
 
-        found = within(names.rank(text, _MOST_CANDIDATES if tops else max(limit, 1)))[:limit]
-        sure = within(names.by_form(text))
+        sure = within(names.by_form(text))  # beside these, the others have next to no chance
+        found = (sure or within(names.rank(text, _MOST_CANDIDATES if tops else max(limit, 1))))[:limit]
         if not sure and found and found[0].score >= SURE and (guess := names.replacement(text)):
             sure = [guess]
         certain = sure[0].concept if len(sure) == 1 else None
