@@ -32,10 +32,12 @@ def reconciled(service, queries):
 
 def test_the_manifest_leads_to_suggestions(clothing, validate):
     manifest = validate("manifest", clothing.get("/reconcile"))
+    suggested = clothing.get("/api/suggest", text="p")["results"]
+    assert {EX + "Pant", EX + "PES", EX + "Pink"} < {each["iri"] for each in suggested}
     for service in manifest["suggest"].values():
         url = service["service_url"] + service["service_path"]
         found = validate("suggest-entities-response", clothing.get(url, prefix="p", spell="always"))["result"]
-        assert (len(found), found[0]["id"]) == (7, EX + "PES")
+        assert [each["id"] for each in found] == [each["iri"] for each in suggested]
         assert clothing.get(url, prefix="p", cursor=2)["result"] == found[2:]
 
 
