@@ -169,6 +169,12 @@ def test_statements_of_absence_are_no_annotations(place, tmp_path):
             {"absent-annotation": count},
         )
         assert short(search_both(life, "Dog", require="Cat")) == [("both", 0.5)]
+        assert short(life.search("Dog", where=f"?resource wosr:annotatedWith <{EX}Cat>")) == [("both", 0.5)]
+
+
+def test_absence_may_be_stated_beside_an_annotation_as_the_release_loaded_it(graph):
+    results = search_both(graph(LIFE + ":never wosr:frequency 0 . :tom :never :Cat ."), "Cat")
+    assert (short(results)[0], codes(results)) == (("park", 0.5), {"absent-annotation": 1})
 
 
 @pytest.mark.parametrize("seed", range(40))

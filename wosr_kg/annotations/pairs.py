@@ -110,6 +110,26 @@ class Pairs:
         found = order[np.searchsorted(keys[order], wanted).clip(max=len(order) - 1)]
         return replace(self, frequency=np.where(keys[found] == wanted, shares[found], np.float32("nan")))
 
+    def with_absences(self, denied: "Pairs") -> "Pairs":
+        """Add, with a frequency of 0, those of `denied` that are not among the pairs yet."""
+        resources, concepts = Column(), Column()
+        for pairs in (self, denied):
+            resources.extend_coded(pairs.resources, pairs.resource)
+            concepts.extend_coded(pairs.concepts, pairs.concept)
+        resource, concept, own = resources.array(), concepts.array(), len(self.concept)
+        keys = resource.astype(np.int64) << 32 | concept
+        keep = np.concatenate([np.ones(own, np.bool_), ~np.isin(keys[own:], keys[:own])])
+        frequency = np.zeros(len(keys), np.float32)
+        frequency[:own] = np.nan if self.frequency is None else self.frequency
+        return replace(
+            self,
+            resources=list(resources.numbers),
+            concepts=list(concepts.numbers),
+            resource=resource[keep],
+            concept=concept[keep],
+            frequency=frequency[keep],
+        )
+
     def counts(self, among: Mask) -> list[int]:
         """How many of some pairs each of `concepts` is in."""
         counts: list[int] = np.bincount(self.concept[among], minlength=len(self.concepts)).tolist()

@@ -9,7 +9,7 @@ import numpy as np
 from wosr_kg import progress
 from wosr_kg.annotations.pairs import Column, Pairs, chunked
 from wosr_kg.annotations.path_following import followed, quoted
-from wosr_kg.annotations.paths import AnnotationPath, along
+from wosr_kg.annotations.paths import AnnotationPath, PropertyPath, along
 from wosr_kg.errors import SourceError
 from wosr_kg.files.tables.cells import parse_frequency
 from wosr_kg.iris import is_nameless
@@ -18,7 +18,9 @@ from wosr_kg.scoring.collection import Frequencies
 from wosr_kg.store.dataset import Dataset
 from wosr_kg.store.protocol import Row
 from wosr_kg.store.sparql import query
-from wosr_kg.vocabulary import META_NAMESPACES
+from wosr_kg.vocabulary import META_NAMESPACES, WOSR
+
+_ANNOTATED_WITH = PropertyPath(iri=WOSR + "annotatedWith")
 
 
 @dataclass(frozen=True)
@@ -34,7 +36,12 @@ class TripleAnnotations:
     def pairs(self) -> Pairs:
         pairs, _ = self._read
         noted, shares = self.frequencies()
-        return pairs.with_frequencies(noted, shares) if len(shares) else pairs
+        pairs = pairs.with_frequencies(noted, shares) if len(shares) else pairs
+        if (
+            _ANNOTATED_WITH in self.path.paths and (shares == 0).any()
+        ):  # `load` states these by frequency alone
+            return pairs.with_absences(noted.where(shares == 0))
+        return pairs
 
     @property
     def notices(self) -> list[Notice]:

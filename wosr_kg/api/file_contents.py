@@ -136,7 +136,10 @@ def _table_triples(table: Table, concepts: Sequence[str]) -> Iterator[Quad]:
         resources = list(map(sparql.iri, pairs.resources))
         for link, texts in (("rdfs:label", table.labels), ("wosr:identifier", table.written)):
             yield from (f"{sparql.iri(iri)} {link} {sparql.string(text)} .\n" for iri, text in texts.items())
-        for resource, concept in zip(pairs.resource.data, pairs.concept.data, strict=True):
+        present = (
+            ~pairs.absent
+        )  # a statement of absence has only its frequency, or SPARQL would see it as true
+        for resource, concept in zip(pairs.resource[present].data, pairs.concept[present].data, strict=True):
             yield f"{resources[resource]} wosr:annotatedWith {concepts[concept]} .\n"
         shares = np.empty(0) if pairs.frequency is None else pairs.frequency
         known = np.flatnonzero(shares >= 0)
