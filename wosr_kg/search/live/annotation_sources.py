@@ -36,19 +36,15 @@ class AnnotatedStore:
         """Takes one request."""
         terms = [term for path in paths for term in path.alternatives]
         asked: dict[tuple[Term, int] | None, Query] = {
-            (term, skipped): query("one-annotation").bind(
-                annotated_along([term]) | {"OFFSET 0": Term(f"OFFSET {skipped}")}
-            )
-            for term in terms
-            for skipped in (0, FEW - 1)
+            (term, place): nth_annotation([term], place) for term in terms for place in (1, FEW)
         }
         answers = select_together(reader.select, asked | {None: query("absence-properties")})
-        in_use = {path.by_type: [term for term in path.alternatives if answers[term, 0]] for path in paths}
+        in_use = {path.by_type: [term for term in path.alternatives if answers[term, 1]] for path in paths}
         return cls(
             reader,
             {by_type: terms for by_type, terms in in_use.items() if terms},
             [sparql.iri(link) for (link,) in answers[None]],
-            any(answers[term, FEW - 1] for term in terms),
+            any(answers[term, FEW] for term in terms),
         )
 
     @property
@@ -113,6 +109,11 @@ class AnnotationSources:
                 asked = query("matching-among").bind(pattern, resource=sparql.column(batch))
                 found.update(row[0] for row in store.reader.select(asked))
         return found
+
+
+def nth_annotation(paths: Sequence[Term], place: int) -> Query:
+    """A query that has a row if there are that many."""
+    return query("one-annotation").bind(annotated_along(paths) | {"OFFSET 0": Term(f"OFFSET {place - 1}")})
 
 
 def batches(items: Sequence[T], size: int) -> Iterator[Sequence[T]]:

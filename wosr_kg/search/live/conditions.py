@@ -110,7 +110,7 @@ class Conditions:
 
     def _exclusions(self) -> Iterable[_Join]:
         for store in self._sources.annotated_stores if self._excluded else ():
-            absences = Term(f"FILTER NOT EXISTS {along(store.absences)}" if store.absences else "")
+            absences = Term(f"MINUS {along(store.absences)}" if store.absences else "")
             if join := self._annotated_with(self._excluded, store, absences):
                 yield join._replace(group=Term(f"MINUS {join.group}"))
 

@@ -19,6 +19,7 @@ from wosr_kg.scoring.query import Query
 from wosr_kg.scoring.scores import Scoring
 from wosr_kg.search.hits import Explainer
 from wosr_kg.search.live import annotation_faults
+from wosr_kg.search.live.concept_counts import ConceptCounts
 from wosr_kg.search.live.conditions import Conditions
 from wosr_kg.search.live.least_upper_bound import least_upper_bound
 from wosr_kg.search.live.live_naming import LiveNaming, OutdatedNamesError
@@ -91,7 +92,10 @@ class Question:
         elif (few := conditions.few_passing(_FEW_RESOURCES)) is not None:
             search.score(few)
         else:
-            search.run(Neighbourhood(query, bounds, copy))
+            counts = self.kept.memo.get("counts", (), lambda: ConceptCounts.if_worthwhile(copy, sources))
+            search.run(
+                Neighbourhood(query, bounds, copy, partial(counts.of, sources=sources) if counts else None)
+            )
         if not search.hits:
             annotation_faults.require_annotations(self.knowledge, copy, sources)
         return search

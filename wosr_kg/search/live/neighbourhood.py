@@ -1,6 +1,6 @@
 """The concepts that are near a request, found by walking down from its upper bounds."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import reduce
 from typing import NamedTuple
 
@@ -14,6 +14,8 @@ from wosr_kg.scoring.similarity import Similarity
 from wosr_kg.search.live.weights_copy import WeightsCopy
 
 _LIMIT_SLACK = 1e-6
+_SPREAD, _LEVELS_TRIED = 0.15, 25
+_COST_OF_A_CONCEPT = 5  # in annotations
 
 
 class Near(NamedTuple):
@@ -28,7 +30,14 @@ class Near(NamedTuple):
 class Neighbourhood:
     """A level is a share of the greatest similarity there can be, which under Resnik's measure is not 1."""
 
-    def __init__(self, query: Query, bounds: Mapping[int, float], copy: WeightsCopy) -> None:
+    def __init__(
+        self,
+        query: Query,
+        bounds: Mapping[int, float],
+        copy: WeightsCopy,
+        counts: Callable[[Ids], Floats] | None,
+    ) -> None:
+        self.counts = counts  # of the annotations of some concepts
         self._query, self._bounds, self._copy = query, bounds, copy
         self._similarity = Similarity(copy.hierarchy, copy.weights)
         asked = query.concepts.tolist()
@@ -39,15 +48,35 @@ class Neighbourhood:
         self.best_score = pruning.granted(self._peaks, query.shares)
 
     def near(self, level: float) -> Near:
-        query, levels = self._query, level * self._peaks
-        concepts = self._within(levels)
+        """With counts, common request concepts get a higher level and rare ones a lower, around this one."""
+        query, lowest = self._query, max(level - _SPREAD, 0) if self.counts else level
+        concepts = self._within(lowest * self._peaks)
         similarity = self._similarity.similarities(concepts, query.concepts, query.scoring.measure)
+        levels = level * self._peaks
+        if self.counts:
+            levels = self._cheapest(lowest, level, similarity, self.counts(concepts) + _COST_OF_A_CONCEPT)
         gains = pruning.gain(similarity, levels, query.shares)
         gain = reduce(
             lambda first, second: pruning.combined(first, second, query.scoring.one_to_one), gains.T
         )
         some = gain > 0
         return Near(pruning.granted(levels, query.shares), concepts[some], gains[some], gain[some])
+
+    def _cheapest(self, lowest: float, level: float, similarity: Floats, costs: Floats) -> Floats:
+        """The levels that grant no more than `level` does, and leave the fewest annotations to add up.
+
+        Each request concept trades what it costs against what it grants, at one rate for all (Everett, 1963).
+        """
+        choices = np.outer(self._peaks, np.linspace(lowest, 1, _LEVELS_TRIED))
+        cost = np.array(
+            [costs @ (own[:, None] > tried) for own, tried in zip(similarity.T, choices, strict=True)]
+        )
+        grant = choices * self._query.shares[:, None]
+        for rate in np.geomspace(1e2, 1e10, 400).tolist():
+            chosen = np.take_along_axis(choices, (cost + rate * grant).argmin(axis=1)[:, None], 1)[:, 0]
+            if pruning.granted(chosen, self._query.shares) <= level * self.best_score:
+                return chosen
+        return level * self._peaks
 
     def _within(self, levels: Floats) -> Ids:
         """At least every concept that is nearer to a request concept than its level."""

@@ -24,7 +24,8 @@ from wosr_kg.search.live.neighbourhood import Near, Neighbourhood
 from wosr_kg.search.live.weights_copy import WeightsCopy
 
 # These only steer how much is read: the answer is the same with any values.
-_FIRST_LEVEL, _STEP, _LONGEST_STEP = 0.75, 0.25, 0.4
+_SCOUTING, _SCOUTING_OF_MANY = (0.75, 2), (0.88, 15)  # the first level, and the resources tried for a hit
+_STEP, _LONGEST_STEP = 0.25, 0.4
 _MARGIN, _LEAST_MARGIN, _MOST_MARGIN = 0.8, 0.02, 0.2
 _SHORTLIST, _MOST_CONCEPTS = 300, 1500
 
@@ -55,12 +56,12 @@ class ThresholdSearch:
     _passed: int = 0
 
     def run(self, neighbourhood: Neighbourhood) -> None:
-        level = _FIRST_LEVEL
+        level, tried = _SCOUTING_OF_MANY if neighbourhood.counts else _SCOUTING
         while self._depth:
             proving = self._proving_level(neighbourhood)
             near = _near(neighbourhood, max(level, proving), level + _STEP / 2)
             contenders, others = self._contenders(near, max(_SHORTLIST, 4 * self._depth))
-            self.score([iri for _, iri in contenders[: 2 * self._depth]])
+            self.score([iri for _, iri in contenders[: tried * self._depth]])
             if (-others, "") >= self._bar:
                 return self._settle(contenders)
             self.conditions.joins_broad |= 2 * self._passed < len(self.fetched)
