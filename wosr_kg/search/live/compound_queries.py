@@ -9,6 +9,8 @@ from wosr_kg.store.sparql import Query, Term
 
 Name = TypeVar("Name")
 
+MOST_SORTED = 10_000  # Virtuoso refuses ORDER BY with a greater LIMIT
+
 
 def along(paths: Iterable[Term], start: str = "?resource", end: str = "?concept") -> Term:
     """A group that follows any of `paths`. Stores run a UNION far sooner than a path with alternatives."""

@@ -4,6 +4,7 @@ import math
 from typing import NamedTuple
 
 from wosr_kg.reachability import closure
+from wosr_kg.search.live.compound_queries import MOST_SORTED
 from wosr_kg.search.live.upper_bounds import number_in, without_path
 from wosr_kg.search.live.weights_copy import WeightsChangedError, WeightsCopy
 from wosr_kg.store import sparql
@@ -19,9 +20,6 @@ class Bound(NamedTuple):
 
 def least_upper_bound(select: Select, copy: WeightsCopy, first: str, second: str) -> Bound:
     """The first row is the answer, if the others show that the path lost none. Raises `WeightsChangedError`."""
-    pair = [(sparql.iri(first), sparql.integer(1)), (sparql.iri(second), sparql.integer(2))]
-    rows = list(select(sparql.query("least-upper-bound").bind({"LIMIT 1": Term("")}, concept=pair)))
-
     above_first, above_second = (closure(copy.parents, [copy.numbers[iri]]) for iri in (first, second))
     closed = [
         (
@@ -31,6 +29,9 @@ def least_upper_bound(select: Select, copy: WeightsCopy, first: str, second: str
         )
         for bound in above_first | above_second
     ]
+    pair = [(sparql.iri(first), sparql.integer(1)), (sparql.iri(second), sparql.integer(2))]
+    limit = {"LIMIT 1": Term(f"LIMIT {min(len(closed) + 1, MOST_SORTED)}")}
+    rows = list(select(sparql.query("least-upper-bound").bind(limit, concept=pair)))
     if [tuple(map(number_in, (row[3], row[4], row[2]))) for row in rows] == sorted(closed, reverse=True):
         return _checked(*rows[0][:3])
 

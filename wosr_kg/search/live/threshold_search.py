@@ -18,6 +18,7 @@ from wosr_kg.scoring.matcher import Matcher
 from wosr_kg.scoring.query import Query
 from wosr_kg.search.live.annotation_sources import AnnotationSources
 from wosr_kg.search.live.candidates import candidates
+from wosr_kg.search.live.compound_queries import MOST_SORTED
 from wosr_kg.search.live.conditions import Conditions
 from wosr_kg.search.live.descriptions import Descriptions
 from wosr_kg.search.live.neighbourhood import Near, Neighbourhood
@@ -60,7 +61,7 @@ class ThresholdSearch:
         while self._depth:
             proving = self._proving_level(neighbourhood)
             near = _near(neighbourhood, max(level, proving), level + _STEP / 2)
-            contenders, others = self._contenders(near, max(_SHORTLIST, 4 * self._depth))
+            contenders, others = self._contenders(near, min(max(_SHORTLIST, 4 * self._depth), MOST_SORTED))
             self.score([iri for _, iri in contenders[: tried * self._depth]])
             if (-others, "") >= self._bar:
                 return self._settle(contenders)
