@@ -12,9 +12,9 @@ from wosr_kg.annotations.paths import AnnotationPath
 from wosr_kg.annotations.reader import numbered
 from wosr_kg.concepts.rules import Meaning
 from wosr_kg.scoring.arrays import Ids
-from wosr_kg.search.live.compound_queries import along, annotated_along, select_together
+from wosr_kg.search.live.compound_queries import along, annotated_along, in_order, select_together
 from wosr_kg.store import sparql
-from wosr_kg.store.protocol import Reader
+from wosr_kg.store.protocol import Reader, Select
 from wosr_kg.store.sparql import Query, Term, query
 
 T = TypeVar("T")
@@ -46,6 +46,10 @@ class AnnotatedStore:
             [sparql.iri(link) for (link,) in answers[None]],
             any(answers[term, FEW] for term in terms),
         )
+
+    @property
+    def select(self) -> Select:
+        return in_order(self.reader)
 
     @property
     def most_values(self) -> int:
@@ -107,7 +111,7 @@ class AnnotationSources:
             pattern = {"{ ?resource a ?type }": along(store.terms)}
             for batch in batches([iri for iri in iris if iri not in found], store.most_values):
                 asked = query("matching-among").bind(pattern, resource=sparql.column(batch))
-                found.update(row[0] for row in store.reader.select(asked))
+                found.update(row[0] for row in store.select(asked))
         return found
 
 

@@ -93,7 +93,7 @@ def _in_store(
         ),
     }
     asked = sparql.query("annotated-with").bind(store.binding | tokens, concept=concepts)
-    rows = list(store.reader.select(asked))
+    rows = list(store.select(asked))
     codes = [row[1].split() for row in rows]
     return _Found(
         [row[0] for row in rows],

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Mapping
 from typing import TypeVar
 
-from wosr_kg.store.protocol import Row, Select
+from wosr_kg.store.protocol import Reader, Row, Select
 from wosr_kg.store.sparql import Query, Term
 
 Name = TypeVar("Name")
@@ -20,6 +20,15 @@ def along(paths: Iterable[Term], start: str = "?resource", end: str = "?concept"
 def annotated_along(paths: Iterable[Term]) -> dict[str, Term]:
     """The binding that puts `paths` in the place of a query's example annotation."""
     return {"{ ?resource wosr:annotatedWith ?concept }": along(paths)}
+
+
+def in_order(reader: Reader, graph: str | None = None) -> Select:
+    """For queries that start from VALUES, and so must be joined in the order in which they are written.
+
+    Left to itself, Virtuoso may scan a whole property and read the VALUES again for each row, which stalls.
+    """
+    pragma = 'DEFINE sql:select-option "order"\n' if reader.software == "virtuoso" else ""
+    return lambda asked: reader.select(Query(pragma + asked.prologue, asked.body), graph=graph)
 
 
 def select_together(select: Select, queries: Mapping[Name, Query]) -> dict[Name, list[Row]]:

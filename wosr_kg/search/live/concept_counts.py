@@ -21,7 +21,7 @@ class ConceptCounts:
     @classmethod
     def if_worthwhile(cls, copy: WeightsCopy, sources: AnnotationSources) -> "ConceptCounts | None":
         large = (store for store in sources.stores if store.is_large)
-        found = any(list(store.reader.select(nth_annotation(store.terms, VERY_MANY))) for store in large)
+        found = any(list(store.select(nth_annotation(store.terms, VERY_MANY))) for store in large)
         return cls(copy) if found else None
 
     def of(self, concepts: Ids, sources: AnnotationSources) -> Floats:
@@ -31,7 +31,7 @@ class ConceptCounts:
         for store in sources.annotated_stores:
             for batch in batches(list(counts), store.most_values):
                 asked = sparql.query("annotation-counts").bind(store.binding, concept=sparql.column(batch))
-                for iri, count in store.reader.select(asked):
+                for iri, count in store.select(asked):
                     counts[iri] += int(count)
         self._counts[new] = list(counts.values())
         return self._counts[concepts]

@@ -51,7 +51,7 @@ class Descriptions:
         for batch in batches(named, _AT_ONCE):
             for store in sources.stores:
                 asked = _queries(batch, store, conditions, frequencies=frequencies)
-                for part, found in select_together(store.reader.select, asked).items():
+                for part, found in select_together(store.select, asked).items():
                     rows[part] += found
 
         in_triples = [

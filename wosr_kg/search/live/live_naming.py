@@ -24,7 +24,7 @@ from wosr_kg.names.lexicon import Lexicon
 from wosr_kg.names.lookup import Lookup
 from wosr_kg.records import Notice
 from wosr_kg.search.live.annotation_sources import AnnotatedStore, AnnotationSources, AnnotationTable, batches
-from wosr_kg.search.live.compound_queries import select_together
+from wosr_kg.search.live.compound_queries import in_order, select_together
 from wosr_kg.search.live.descriptions import Descriptions
 from wosr_kg.search.live.kept_labels import KeptLabels
 from wosr_kg.search.live.resource_types import classes_in_use
@@ -148,7 +148,7 @@ class LiveNaming:
             if is_checked and not place:
                 queries["looked up"] = self._labels.look_up(self._names, named)
             for reader in self._dataset.readers:
-                rows = select_together(reader.select, queries)
+                rows = select_together(in_order(reader), queries)
                 about += rows["about"]
                 looked_up += rows.get("looked up", ())
         if is_checked and not self._labels.hold(named, about, looked_up):

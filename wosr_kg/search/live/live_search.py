@@ -19,6 +19,7 @@ from wosr_kg.scoring.query import Query
 from wosr_kg.scoring.scores import Scoring
 from wosr_kg.search.hits import Explainer
 from wosr_kg.search.live import annotation_faults
+from wosr_kg.search.live.compound_queries import in_order
 from wosr_kg.search.live.concept_counts import ConceptCounts
 from wosr_kg.search.live.conditions import Conditions
 from wosr_kg.search.live.least_upper_bound import least_upper_bound
@@ -217,4 +218,4 @@ class LiveSearch:
 
 
 def _stored_weights(knowledge: KnowledgeBase) -> Select:
-    return partial(knowledge.dataset.readers[-1].select, graph=WEIGHTS_GRAPH)
+    return in_order(knowledge.dataset.readers[-1], WEIGHTS_GRAPH)
