@@ -31,7 +31,7 @@ class Settings:
     divisor: str = ""
     embedding: str = ""
     timeout: float = 60.0
-    update_url: str = ""
+    update_url: str = field(default="", repr=False)  # it may hold a key
 
     @classmethod
     def of(cls, **options: Any) -> "Settings":
@@ -76,4 +76,5 @@ def _like(default: object, name: str, value: object) -> Any:
         case str(), PathLike() if name == "embedding":
             return fspath(value)
     wanted = {tuple: "a list of texts", dict: "NAME=VALUE pairs", float: "a positive number", str: "text"}
-    raise UsageError(f"the setting {name!r} takes {wanted[type(default)]}, not {value!r}")
+    given = f"a {type(value).__name__}" if name == "update_url" else repr(value)
+    raise UsageError(f"the setting {name!r} takes {wanted[type(default)]}, not {given}")

@@ -8,6 +8,7 @@ import pytest
 import wosr_kg
 from tests.store.proxy import proxy
 from tests.store.samples import LINKS, chain, insert, links, selected
+from tests.support import wosr
 from wosr_kg.errors import StoreError, UsageError
 from wosr_kg.store.remote import Credentials, RemoteStore
 
@@ -113,6 +114,13 @@ def test_a_mistyped_url_is_not_echoed_as_a_path(url, tmp_path, monkeypatch):
             use()
         assert "s3cret" not in "".join(traceback.format_exception(raised.value))
     assert list(tmp_path.iterdir()) == []
+
+
+@pytest.mark.parametrize("before", [["check"], ["match", "-s", "example:clothing"]])
+def test_a_url_in_the_wrong_place_is_not_echoed(before):
+    done = wosr(*before, "http://127.0.0.1:1/sparql?apikey=s3cret", status=2 if before == ["check"] else 1)
+    assert "http://127.0.0.1:1/sparql" in done.stderr
+    assert "s3cret" not in done.stderr
 
 
 def test_a_key_in_the_url_is_neither_repeated_nor_logged(caplog):

@@ -7,7 +7,7 @@ import pytest
 import wosr_kg
 from tests.servers import oxigraph_server
 from tests.store.samples import LINKS, chain, insert, links, selected
-from tests.support import EX, HEADER, LIFE, PETS, lub_both, search_both, short
+from tests.support import EX, HEADER, LIFE, PETS, ROOT, lub_both, search_both, short
 from wosr_kg.errors import StoreError
 from wosr_kg.store import directory
 from wosr_kg.store.embedded import DirectoryStore, MemoryStore
@@ -40,7 +40,7 @@ def listing(path):
 
 
 def in_another_process(script, path):
-    return subprocess.run([sys.executable, "-c", script, path], capture_output=True, text=True)
+    return subprocess.run([sys.executable, "-c", script, path], capture_output=True, text=True, cwd=ROOT)
 
 
 def test_a_memory_store_wraps_a_given_one():
@@ -131,6 +131,29 @@ def test_a_failed_first_write_leaves_nothing(tmp_path, name):
     with pytest.raises(ZeroDivisionError):
         DirectoryStore(tmp_path / name, create=True).write("urn:g", (1 / n for n in [0]), "")
     assert list(tmp_path.iterdir()) == []
+
+
+FULL_DISK = """
+import resource, signal, sys, pathlib
+from tests.store.samples import chain
+from wosr_kg.errors import StoreError
+from wosr_kg.store.embedded import DirectoryStore
+from wosr_kg.store.protocol import Content
+signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
+resource.setrlimit(resource.RLIMIT_FSIZE, (300_000, 300_000))
+contents = [Content("urn:g", chain("xy"), ""), Content("urn:h", chain(range(20_000)), "")]
+try:
+    DirectoryStore(pathlib.Path(sys.argv[1])).commit(contents)
+except StoreError as error:
+    print(error)
+"""
+
+
+def test_a_full_disk_changes_no_graph(store):
+    assert "File too large" in in_another_process(FULL_DISK, store.path).stdout
+    assert selected(store, LINKS) == links("ab")
+    store.write("urn:h", chain("cd"), "")
+    assert list(store.path.glob("bulk-*")) == []
 
 
 def test_a_damaged_store_is_refused_by_name(store):

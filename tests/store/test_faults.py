@@ -323,3 +323,15 @@ def test_a_blank_node_is_the_same_in_a_page(place, monkeypatch):
     monkeypatch.setattr(paging, "FIRST_ROWS", 2)
     assert selected(place.store, LINKS) == rows
     assert sorted(row[0][:2] for row in rows) == ["_:", "ur"]
+
+
+def test_rdf4js_update_address(filled):
+    def behaviour(call):
+        call.relay() if call.path.endswith("/statements") == bool(call.update) else call.reply(
+            400, b"Missing"
+        )
+
+    with proxy(filled, behaviour) as server:
+        assert (
+            RemoteStore(server.url.replace("sparql", "repositories/r")).write("urn:g", chain("ab"), "") == 1
+        )

@@ -113,8 +113,8 @@ def test_triples_added_after_a_kill_are_neither_hidden_nor_lost(stores, before):
             store.tidy("urn:g")
             rows = selected(store, LINKS)
         assert rows in (links("xy", *before.values()), links("xy", "bcde"))
-        with pytest.raises(StoreError, match="did not write"):
-            put(store, {"urn:g": "bcde"})
+        with pytest.raises(StoreError, match=r"did not write|has no graph"):
+            store.drop("urn:g") if step % 2 else put(store, {"urn:g": "bcde"})
         assert selected(store, LINKS, ["urn:g"]) == rows
         if finished:
             break

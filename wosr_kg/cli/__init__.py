@@ -11,7 +11,7 @@ from wosr_kg import progress
 from wosr_kg.cli import administration, evaluate, match, search, serve, terms
 from wosr_kg.cli.display import Display, complain
 from wosr_kg.cli.parameters import Group
-from wosr_kg.errors import UsageError, WosrError
+from wosr_kg.errors import ConceptError, UnknownResourceError, UsageError, WosrError
 
 wosr = Group(
     "wosr",
@@ -56,12 +56,14 @@ def main() -> None:
     except click.exceptions.Exit as asked:
         sys.exit(asked.exit_code)
     except click.ClickException as error:
-        error.show()
+        error.show(shown := io.StringIO())
+        sys.stderr.write(_without_secrets(shown.getvalue()))
         sys.exit(error.exit_code)
     except KeyboardInterrupt:
         sys.exit(130)
     except WosrError as error:
-        complain(str(error))
+        names_an_iri = isinstance(error, ConceptError | UnknownResourceError)
+        complain(str(error) if names_an_iri else _without_secrets(str(error)))
         sys.exit(2 if isinstance(error, UsageError) else 1)
     except MemoryError:
         complain("out of memory")
@@ -70,6 +72,15 @@ def main() -> None:
         # Python would otherwise try to flush the output again.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         if not isinstance(error, BrokenPipeError):
-            complain(str(error))
+            complain(_without_secrets(str(error)))
         sys.exit(1)
     sys.exit(0)
+
+
+def _without_secrets(message: str) -> str:
+    """An endpoint's URL may be typed in the wrong place, as in `wosr check URL`."""
+    if "?" not in message and "@" not in message:
+        return message
+    from wosr_kg.api.clients import with_urls_shown
+
+    return with_urls_shown(message, sys.argv[1:])

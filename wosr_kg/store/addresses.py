@@ -2,6 +2,8 @@
 
 import os
 import re
+from collections.abc import Iterable
+from pathlib import PurePath
 from urllib.parse import parse_qs, quote, unquote_plus, urlsplit
 
 from wosr_kg.errors import SourceError, UsageError
@@ -41,6 +43,15 @@ def refuse_mistyped_url(source: object) -> None:
         raise SourceError(
             f"{shown(text)}: no such file or directory; the URL of an endpoint starts with http:// or https://"
         )
+
+
+def with_urls_shown(message: str, arguments: Iterable[str]) -> str:
+    """`message` without the secrets of those `arguments` that look like a URL, wherever they were put."""
+    for argument in arguments:
+        url = re.sub(r"^--[\w-]+=", "", argument).strip()
+        if re.fullmatch(r"\S*[?@]\S+", url) and _MISTYPED_URL.match(url):
+            message = message.replace(url, shown(url)).replace(str(PurePath(url)), shown(url))
+    return message
 
 
 def without_secrets(text: str, url: str) -> str:

@@ -23,6 +23,12 @@ def is_unmade(path: Path) -> bool:
     return not path.exists() or (path.is_dir() and not any(path.iterdir()))
 
 
+def remove_unfinished_loads(path: Path) -> None:
+    """Oxigraph's bulk loader leaves its files behind when it is killed. Only a writer may call this."""
+    for file in path.glob("bulk-*.sst"):
+        file.unlink()
+
+
 def fingerprint(path: Path) -> str:
     """Changes with any write, since RocksDB only ever appends to its files or adds new ones."""
     with os.scandir(path) as entries:

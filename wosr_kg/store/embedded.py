@@ -276,6 +276,7 @@ class DirectoryStore(WritableStore):
                 holding = directory.held(self.path, self.name, writing=True, create=create and self._create)
                 stack.enter_context(holding)
                 database = _Database(pyoxigraph.Store(str(self.path)), self.name)
+                directory.remove_unfinished_loads(self.path)
             stack.callback(database.close)
             yield _EmbeddedWriter(database, graphs)
             # The write is done, so a disk too full for this is no failure.

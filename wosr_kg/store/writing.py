@@ -75,9 +75,7 @@ class Writer:
 
     def commit(self, contents: Sequence[Content], force: bool) -> list[int]:
         self.tidy(force)
-        for graph in self._graphs:
-            if graph not in self._registry.records and (foreign := self._count(graph)):
-                raise self._refusal(graph, f"holds triples that wosr did not write ({foreign:,})")
+        self._refuse_strangers()
         return self._write(contents, force)
 
     def drop(self, graph: str, force: bool) -> None:
@@ -87,6 +85,8 @@ class Writer:
         self.tidy(force)
         if was_written:
             self._write([Content(graph, (), None)], force)
+        else:
+            self._refuse_strangers()
 
     def tidy(self, force: bool = False) -> None:
         """Finish the writes that were committed, and undo those that were not."""
@@ -124,6 +124,11 @@ class Writer:
             if not force and graph != WEIGHTS_GRAPH:  # weighing again is the cure for edited weights
                 self._refuse_loss(graph, old, staging)
         return replace(record, checksum=self._checksum(staging))
+
+    def _refuse_strangers(self) -> None:
+        for graph in self._graphs:
+            if graph not in self._registry.records and (foreign := self._count(graph)):
+                raise self._refusal(graph, f"holds triples that wosr did not write ({foreign:,})")
 
     def _refuse_loss(self, graph: str, old: Record, staging: str) -> None:
         """A graph may go if it is as wosr wrote it, or if the new content keeps whatever was changed."""

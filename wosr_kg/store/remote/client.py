@@ -9,9 +9,7 @@ from SPARQLWrapper import CSV, INSERT, JSON, POST, POSTDIRECTLY, SELECT, SPARQLW
 
 from wosr_kg.errors import StoreError
 from wosr_kg.store.remote.credentials import Credentials
-from wosr_kg.store.remote.http import USER_AGENT, HttpClient, RefusedError, Response
-
-__all__ = ["LONGEST_FORM", "Client", "Parameters", "RefusedError"]
+from wosr_kg.store.remote.http import USER_AGENT, HttpClient, Response
 
 MOST_BYTES = {JSON: 512 << 20, CSV: 16 << 30}  # JSON is parsed in memory, CSV from disk
 LONGEST_FORM = 1_000_000  # Fuseki refuses a form of more than 1 MiB, once it is URL-encoded

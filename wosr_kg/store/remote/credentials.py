@@ -6,9 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from wosr_kg.errors import UsageError
-from wosr_kg.store.addresses import origin, shown
-
-__all__ = ["Credentials", "shown"]
+from wosr_kg.store.addresses import origin
 
 
 @dataclass(frozen=True)

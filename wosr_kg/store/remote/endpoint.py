@@ -106,6 +106,10 @@ class Endpoint:
             records = self.records()
             if self.software == "oxigraph" and not listed:
                 return records
+            if not self.is_known:  # before the listing, which is a scan on an unknown server
+                self._is_jena = any(
+                    fact.startswith("jena") for (fact,) in self.rows(query("store/default-graphs"))
+                )
         listing = "graph-names" if self.software in ("oxigraph", "jena") else "graphs-in-use"
         more = "virtuoso-services" if self.software == "virtuoso" else "default-graphs"
         layout = self._layout(frozenset(self.rows(_together("records", listing, more))), is_listed=True)
