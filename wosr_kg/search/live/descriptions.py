@@ -24,7 +24,8 @@ from wosr_kg.store import sparql
 from wosr_kg.store.protocol import Row
 from wosr_kg.store.sparql import Query
 
-_AT_ONCE = 500
+# With a row for each annotation, more resources would pass a server's cap, and so take several requests.
+_VECTORS_AT_ONCE, _ANNOTATED_AT_ONCE = 500, 80
 
 
 @dataclass(frozen=True)
@@ -48,8 +49,8 @@ class Descriptions:
         """Without `frequencies`, only those are read that may say that an annotation never holds."""
         named = [iri for iri in iris if not is_nameless(iri)]
         rows: dict[Hashable, list[Row]] = defaultdict(list)
-        for batch in batches(named, _AT_ONCE):
-            for store in sources.stores:
+        for store in sources.stores:
+            for batch in batches(named, _VECTORS_AT_ONCE if _joins_vectors(store) else _ANNOTATED_AT_ONCE):
                 asked = _queries(batch, store, conditions, frequencies=frequencies)
                 for part, found in select_together(store.select, asked).items():
                     rows[part] += found
@@ -93,8 +94,7 @@ def _queries(
     iris: Sequence[str], store: AnnotatedStore, conditions: Conditions | None, *, frequencies: bool
 ) -> dict[Hashable, Query]:
     column = sparql.column(iris)
-    # A row for each resource comes sooner, but an aggregate inside a UNION can bring Virtuoso down.
-    vectors_query = "vectors-of" if store.reader.software in ("oxigraph", "jena") else "annotations-of"
+    vectors_query = "vectors-of" if _joins_vectors(store) else "annotations-of"
     asked: dict[Hashable, Query] = {
         by_type: sparql.query(vectors_query).bind(annotated_along(paths), resource=column)
         for by_type, paths in store.paths.items()
@@ -108,3 +108,8 @@ def _queries(
         matching = {"{ ?resource a ?type }": conditions.pattern.group}
         asked["pattern"] = sparql.query("matching-among").bind(matching, resource=column)
     return asked
+
+
+def _joins_vectors(store: AnnotatedStore) -> bool:
+    """A row for each resource comes sooner, but an aggregate inside a UNION can bring Virtuoso down."""
+    return store.reader.software in ("oxigraph", "jena")

@@ -19,14 +19,11 @@ class Bound(NamedTuple):
 
 
 def least_upper_bound(select: Select, copy: WeightsCopy, first: str, second: str) -> Bound:
-    """The first row is the answer, if the others show that the path lost none. Raises `WeightsChangedError`."""
+    """The first row is the answer, if the rest show that the path lost none. Raises `WeightsChangedError`."""
     above_first, above_second = (closure(copy.parents, [copy.numbers[iri]]) for iri in (first, second))
+    rank, information = copy.weights.rank, copy.information
     closed = [
-        (
-            (bound in above_first) + 2 * (bound in above_second),
-            copy.weights.rank[bound],
-            copy.information[bound],
-        )
+        ((bound in above_first) + 2 * (bound in above_second), rank[bound], information[bound])
         for bound in above_first | above_second
     ]
     pair = [(sparql.iri(first), sparql.integer(1)), (sparql.iri(second), sparql.integer(2))]
@@ -37,8 +34,8 @@ def least_upper_bound(select: Select, copy: WeightsCopy, first: str, second: str
 
     steps = without_path(select, copy, above_first | above_second)
     common = (row for row in steps if copy.numbers[row[0]] in above_first & above_second)
-    iri, _, weight, information, _ = max(common, key=lambda row: int(row[4]))
-    return _checked(iri, weight, information)
+    lub = max(common, key=lambda row: int(row[4]))
+    return _checked(lub[0], lub[2], lub[3])
 
 
 def _checked(iri: str, weight: str, information: str) -> Bound:
