@@ -24,6 +24,8 @@ from wosr_kg.vocabulary import OWL
 
 RULES_VERSION = 2  # raise it when a rule reads other triples, or makes something else of them
 _VALUES = "stored-values"
+# The check of a large ontology outlasts a search, so it is spread over several of a server's cores.
+_LARGE, _REQUESTS_AT_ONCE = 50_000, 4
 
 
 @dataclass(frozen=True)
@@ -94,7 +96,8 @@ class WeightChecksums:
             compared["unstated-edges"] = self._query("unstated-edges")
             compared["stored-aliases"] = query("freshness/stored-aliases")
         parts |= {name: hashed(asked, predictable=True) for name, asked in compared.items()}
-        if (found := sums_of(store, parts)) is None:
+        at_once = _REQUESTS_AT_ONCE if store.version is None and concepts > _LARGE else 1
+        if (found := sums_of(store, parts, at_once)) is None:
             return set(parts)
         if found.get("written-weights") == f"{concepts}:1":
             del found["written-weights"]

@@ -2,7 +2,9 @@
 
 import hashlib
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from itertools import chain
 from urllib.parse import quote
 
 from wosr_kg.store import sparql
@@ -44,17 +46,22 @@ def counted(asked: Query) -> Query:
     )
 
 
-def sums_of(reader: Reader, parts: Mapping[str, Query]) -> Sums | None:
-    """Run queries that each give a ?count and a ?sum, in one request. None if the store fails to add up.
+def sums_of(reader: Reader, parts: Mapping[str, Query], at_once: int = 1) -> Sums | None:
+    """Run queries that each give a ?count and a ?sum. None if the store fails to add up.
 
-    Virtuoso gets a request for each: a union of such queries can bring down the server (seen with 7.2.5).
+    They are shared among `at_once` requests, which run side by side. Virtuoso gets a request for each:
+    a union of such queries can bring down the server (seen with 7.2.5).
     """
-    groups = [[name] for name in parts] if reader.software == "virtuoso" else [list(parts)]
-    rows = []
-    for names in groups:
+
+    def ask(names: Sequence[str]) -> list[Row]:
         branches = (f"{{ {{ {parts[name].body} }} BIND({sparql.string(name)} AS ?part) }}" for name in names)
         body = f"SELECT ?part ?count (STR(?sum) AS ?total) WHERE {{ {' UNION '.join(branches)} }}"
-        rows += [row for row in reader.select(Query(_prologue(parts.values()), body)) if row[1] != "0"]
+        return [row for row in reader.select(Query(_prologue(parts.values()), body)) if row[1] != "0"]
+
+    requests = len(parts) if reader.software == "virtuoso" else min(at_once, len(parts))
+    groups = [list(parts)[first::requests] for first in range(requests)]
+    with ThreadPoolExecutor(at_once) as pool:
+        rows = list(chain.from_iterable((pool.map if at_once > 1 else map)(ask, groups)))
     return {name: f"{count}:{total}" for name, count, total in rows} if all(map(all, rows)) else None
 
 

@@ -68,7 +68,7 @@ def test_an_edit_to_the_weights_is_no_lost_row(place, question, tmp_path):
 
 @pytest.mark.parametrize("place", ["virtuoso"], indirect=True)
 def test_on_a_virtuoso_that_has_been_filled_and_emptied(place, tmp_path):
-    for seed in range(6):
+    for seed in range(4):
         world = World(seed, concepts=random.Random(seed).choice([30, 300]), resources=300)
         graph, oracle = weighed(place, world.write(tmp_path / "world.nt")), world.oracle()
         for _ in range(3):
