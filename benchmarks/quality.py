@@ -31,7 +31,7 @@ MODELS = (
     ),
     *(f"annotation-frequency/semsim/{part}" for part in ("resnik", "jiang-conrath")),
     *(f"annotation-frequency/semsim/{part}" for part in ("larger", "smaller", "mean", "geometric")),
-    *(f"annotation-frequency/{score}" for score in ("best-match", "symmetric-best-match")),
+    *(f"annotation-frequency/{score}" for score in ("best-match", "symmetric-best-match", "simgic")),
     *(
         f"{weights}/likelihood"
         for weights in ("annotation-frequency", "uniform", "concept-frequency", "intrinsic")

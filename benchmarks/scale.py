@@ -4,10 +4,10 @@ import json
 import sys
 from collections.abc import Iterator
 from pathlib import Path
-from statistics import median
+from statistics import mean, median
 
 import wosr_kg
-from benchmarks.measuring import WOSR, Row, each, process, typical
+from benchmarks.measuring import WOSR, Row, duration, each, process, typical
 from benchmarks.peers import DATA, HPO, hpo3
 from benchmarks.search import held_out, saved_index
 from benchmarks.synthetic import Population, write_hierarchy
@@ -20,44 +20,55 @@ for request in json.loads(sys.argv[2]):
     start = time.perf_counter()
     index.search(request)
     times.append(time.perf_counter() - start)
-open(sys.argv[3], "w").write(str(statistics.median(times[1:])))
+open(sys.argv[3], "w").write(json.dumps(times))
 """
 
 
-def _build_and_search(
-    name: str, ontology: Path, table: Path, population: Population, peer: float | None = None
-) -> Iterator[Row]:
-    saved, result = table.with_suffix(".wosr"), table.with_suffix(".txt")
+def _build_and_search(name: str, ontology: Path, table: Path, population: Population) -> tuple[Row, Row]:
+    saved, result = table.with_suffix(".wosr"), table.with_suffix(".json")
     seconds, memory = process(*WOSR, "index", "-q", "-s", ontology, "-s", table, "-o", saved)
-    yield Row(
-        f"{name}: build",
-        seconds,
-        note=f"{memory:.2f} GB resident; a file of {saved.stat().st_size / 1e9:.2f} GB",
-    )
+    note = f"{memory:.2f} GB resident; a file of {saved.stat().st_size / 1e9:.2f} GB"
+    build = Row(f"{name}: build", seconds, note=note)
     _, memory = process(sys.executable, "-c", _SEARCHES, saved, json.dumps(population.requests(101)), result)
-    yield Row(
-        f"{name}: top 10", float(result.read_text()), "hpo3 Lin on 8,352", peer, f"{memory:.2f} GB resident"
-    )
+    _, *times = json.loads(result.read_text())
+    note = f"{memory:.2f} GB resident; the slowest, which builds any postings, takes {duration(max(times))}"
+    return build, Row(f"{name}: top 10", median(times), note=note)
 
 
 def resources(work: Path, counts: tuple[int, ...] = (100_000, 1_000_000)) -> Iterator[Row]:
     population, peer = Population.of_hpo(DATA), median(each(hpo3().lin, held_out()[:60]))
     for count in counts:
         table = population.write(work / f"{count}.tsv", count)
-        yield from _build_and_search(f"{count:,} resources", HPO[0], table, population, peer)
+        build, search = _build_and_search(f"{count:,} resources", HPO[0], table, population)
+        yield build
+        yield search._replace(peer="hpo3 Lin on 8,352", peer_seconds=peer)
 
 
 def ten_million(work: Path) -> Iterator[Row]:
     return resources(work, (10_000_000,))
 
 
+def linking(work: Path, count: int = 100_000) -> Iterator[Row]:
+    population, saved = Population.of_hpo(DATA), work / "linking.wosr"
+    wosr_kg.open(HPO[0], population.write(work / "linking.tsv", count)).index().save(saved)
+    index = wosr_kg.open(saved)
+    apart = count * mean(each(lambda resource: index.search(like=resource), index.resources[:1000]))
+    seconds, memory = process(*WOSR, "match", "-q", "--all", "-s", saved)
+    job = f"`wosr match --all` on {count:,} resources"
+    yield Row(job, seconds, "a search for each", apart, f"{memory:.2f} GB resident")
+
+
 def concepts(work: Path) -> Iterator[Row]:
+    sizes = []
     for count in (100_000, 1_000_000):
         population = write_hierarchy(work / "wide.obo", count)
         table = population.write(work / "wide.tsv", count)
-        yield from _build_and_search(
-            f"{count:,} concepts and resources", work / "wide.obo", table, population
+        sizes.append(
+            _build_and_search(f"{count:,} concepts and resources", work / "wide.obo", table, population)
         )
+    for small, large in zip(*sizes, strict=True):
+        yield small
+        yield large._replace(note=f"{large.seconds / small.seconds:.1f}× the time for a tenth; {large.note}")
 
 
 def unkind(work: Path) -> Iterator[Row]:

@@ -96,6 +96,17 @@ def matrices(work: Path) -> Iterator[Row]:
     )
 
 
+def first_search(work: Path) -> Iterator[Row]:
+    """An empty folder for Numba's cache is what a new installation has."""
+    search = "search", "-s", "example:clothing", "OuterW", "Cotton", "Dblue", "CHN", "--top", "1", "--explain"
+    runs = []
+    for attempt in range(5):
+        command = "env", f"NUMBA_CACHE_DIR={work / f'numba-{attempt}'}", *WOSR, *search
+        runs.append((process(*command)[0], process(*command)[0]))
+    first, second = map(median, zip(*runs, strict=True))
+    yield Row("The README's first search after an install", first, "the second", second)
+
+
 def commands(work: Path) -> Iterator[Row]:
     saved, peer = saved_index(work), [sys.executable, "-c", _COLD_PEER, hpo3().folder]
     requests = held_out()

@@ -84,6 +84,10 @@ class Matcher(Similarity, ABC):
         """The same scores for only some resources, which it numbers by their place in `resources`."""
         return type(self)(self.hierarchy, self.weights, self.collection.subset(resources))
 
+    def for_batch(self) -> Self:
+        """One that may hold more memory, for as long as it is kept, to answer very many queries sooner."""
+        return self
+
     def prepare(self) -> None:
         """Build now whatever only many searches repay."""
 
@@ -94,11 +98,9 @@ class Matcher(Similarity, ABC):
 
     def part_for(self, rows: Ids) -> Hierarchy:
         """A part of the hierarchy that holds all that is above the annotations of some rows."""
-        return (
-            part_above(self.hierarchy, self.collection.concepts_in(rows))
-            if self._are_few(rows)
-            else self.annotated
-        )
+        if self._are_few(rows):
+            return part_above(self.hierarchy, self.collection.concepts_in(rows))
+        return self.annotated
 
     def all_lubs(self, request: Ids) -> Lubs:
         """The lubs of a request with every annotation."""
@@ -110,19 +112,16 @@ class Matcher(Similarity, ABC):
         lubs: Lubs | None = getattr(self._latest, "lubs", None)
         if lubs and lubs.request.data == request.data:
             return lubs
-        return (
-            find_lubs(self.part_for(rows), self.weights, request)
-            if self._are_few(rows)
-            else self.all_lubs(request)
-        )
+        if self._are_few(rows):
+            return find_lubs(self.part_for(rows), self.weights, request)
+        return self.all_lubs(request)
 
     def _are_few(self, rows: Ids) -> bool:
         """Whether a climb from their annotations is sooner done than a pass down to all."""
         collection = self.collection
         annotations = len(rows) * len(collection.columns) / max(len(collection.row), 1)
-        return annotations < min(
-            (len(self.hierarchy.parents) - _CLIMB_SETUP) / _CLIMB_STEP, len(collection.concept)
-        )
+        climb = _CLIMB_SETUP + _CLIMB_STEP * annotations
+        return climb < len(self.hierarchy.parents) and annotations < len(collection.concept)
 
 
 def best(resources: Ids, scores: Floats, top: int | None, threshold: float) -> tuple[Ids, Floats]:

@@ -20,7 +20,7 @@ class Measure(NamedTuple):
 
 
 MEASURES = {
-    # 2 IC(lub) / (IC(a) + IC(b)) (Lin, 1998): the paper's consim
+    # 2 IC(lub) / (IC(a) + IC(b)) (Lin, 1998, doi:10.5555/645527.657297): the paper's consim
     "lin": Measure(gain=2.0, own=1.0),
     # IC(lub) (Resnik, 1995)
     "resnik": Measure(gain=1.0, floor=1.0, at_most_one=False),

@@ -1,15 +1,19 @@
 """The matcher of scores that add up similarities: Numba narrows the field, and SciPy solves the rest."""
 
+import sys
 from collections.abc import Callable
+from copy import copy
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import TYPE_CHECKING, cast
+from typing import TYPE_CHECKING, Self, cast
 
 import numpy as np
 
 from wosr_kg.scoring.arrays import DECIMALS, Floats, Ids, Mask, Offsets
 from wosr_kg.scoring.assignment import linear_sum_assignment
+from wosr_kg.scoring.batch_table import NO_SUMS, BatchTable
 from wosr_kg.scoring.collection import Collection
+from wosr_kg.scoring.explanation import pairs_behind
 from wosr_kg.scoring.hierarchy import Hierarchy, Weights
 from wosr_kg.scoring.kernels.brackets import Brackets, Formula, bracket_rows, score_of, similarities
 from wosr_kg.scoring.kernels.compiled import in_threads
@@ -33,6 +37,12 @@ class PairingMatcher(Matcher):
         super().__init__(hierarchy, weights, collection)
         self._formulas: dict[tuple[Scoring, int], Formula] = {}
         self._postings = PostingsSearch()
+        self._table: BatchTable | None = None
+
+    def for_batch(self) -> Self:
+        batch = copy(self)
+        batch._table = BatchTable()
+        return batch
 
     def prepare(self) -> None:
         self._postings.prepare(self)
@@ -48,9 +58,8 @@ class PairingMatcher(Matcher):
     def count(self, query: Query, threshold: float, allowed: Mask | None = None) -> int:
         formula = self._formula(query)
         lubs, contenders = self._contenders(query, formula, None, threshold, allowed)
-        return int(
-            (self._settled(lubs, formula, contenders, contenders.lower <= threshold) > threshold).sum()
-        )
+        scores = self._settled(lubs, formula, contenders, contenders.lower <= threshold)
+        return int(np.count_nonzero(scores > threshold))
 
     def scores(self, query: Query, resources: Ids) -> Floats:
         rows = self.collection.row[resources]
@@ -61,19 +70,14 @@ class PairingMatcher(Matcher):
             return super().score_matrix(requests, resources, scoring)
         # The best pairing of two vectors is the same both ways, so half of the sums give all the scores.
         collection, matrix = self.collection, np.zeros((len(requests), len(resources)))
-        rows, queries = (
-            collection.row[resources],
-            [self.query_like(one, scoring) for one in requests.tolist()],
-        )
+        rows = collection.row[resources]
+        queries = [self.query_like(one, scoring) for one in requests.tolist()]
         undivided = np.tile([_MAGNIFIED, 0.0, 0.0], (len(collection.sizes), 1))
         part = part_above(self.hierarchy, collection.concepts_in(rows)).downwards()
 
         def fill(place: int) -> None:
-            lubs, formula = (
-                find_lubs(part, self.weights, queries[place].concepts),
-                self._formula(queries[place]),
-            )
-            sums = self._scores(lubs, formula._replace(factors=undivided), rows[place:])
+            formula = self._formula(queries[place])._replace(factors=undivided)
+            sums = self._scores(find_lubs(part, self.weights, queries[place].concepts), formula, rows[place:])
             matrix[place, place:] = matrix[place:, place] = sums
 
         in_threads(fill, range(len(queries)))
@@ -83,43 +87,8 @@ class PairingMatcher(Matcher):
         return matrix.round(DECIMALS)
 
     def explain(self, query: Query, resources: Ids) -> list[list[Pair]]:
-        rows, asked = self.collection.row[resources], query.places
-        concepts, ends = self.collection.concepts_in(rows), self.collection.sizes_of(rows).cumsum().tolist()
-        lubs, formula = self.lubs_for(query.concepts, rows), self._formula(query)
-        # Rounded, so that equal pairings do not fall by the last bit of a quotient.
-        matrix = similarities(lubs, self.weights.information, formula.measure, concepts).round(12)
-        worth = matrix if query.importance is None else matrix * query.importance[:, None]
-
-        def described(places: Offsets, lines: Offsets) -> list[Pair]:
-            values, met = matrix[places, lines].round(DECIMALS) * (lines >= 0), concepts[lines]
-            bounds = self.weights.by_rank[lubs.rank[lubs.group[met], places]]
-            unpaired = values == 0
-            met[unpaired] = bounds[unpaired] = UNPAIRED
-            return list(
-                zip(
-                    query.concepts[places].tolist(),
-                    met.tolist(),
-                    bounds.tolist(),
-                    values.tolist(),
-                    strict=True,
-                )
-            )
-
-        spans, chosen = list(pairwise([0, *ends])), np.full((len(rows), len(asked)), -1)
-        for own, (start, end) in zip(chosen, spans, strict=True):
-            if formula.one_to_one:
-                places, lines = linear_sum_assignment(worth[:, start:end], True)
-                own[places] = lines + start
-            else:
-                own[:] = worth[:, start:end].argmax(axis=1) + start
-        pairs = described(np.array(asked * len(rows), np.int64), chosen[:, asked].ravel())
-        explained = [pairs[start : start + len(asked)] for start in range(0, len(pairs), len(asked))]
-        if len(rows) and formula.factors[0, 1]:
-            backward = described(matrix.argmax(axis=0), np.arange(len(concepts)))
-            for found, (start, end) in zip(explained, spans, strict=True):
-                found += [pair for pair in backward[start:end] if pair[3] and pair not in found]
-                found.sort(key=lambda pair: query.asked.index(pair[0]))
-        return explained
+        backward = cast(PairingScore, query.scoring.score).backward is not None
+        return pairs_behind(self, query, self.collection.row.take(resources), backward=backward)
 
     def _formula(self, query: Query) -> Formula:
         scoring, size = query.scoring, len(query.concepts)
@@ -132,26 +101,28 @@ class PairingMatcher(Matcher):
     def _contenders(
         self, query: Query, formula: Formula, top: int | None, threshold: float, allowed: Mask | None
     ) -> tuple[Lubs, Brackets]:
-        collection, information = self.collection, self.weights.information
-        top = len(collection.row) + 1 if top is None else min(top, len(collection.row) + 1)
-        rows = self._postings.candidates(self, query.concepts, formula, top, threshold, allowed)
+        """The rows that may be hits: from a batch's table, else by postings, else by a scan."""
+        request, given = query.concepts, (self.weights.information, self.collection, formula)
+        top = min(top or sys.maxsize, len(self.collection.row) + 1)
+        sums = self._table.sums(self, request, formula) if self._table and allowed is None else NO_SUMS
+        rows = None if len(sums) else self._postings.candidates(self, request, formula, top, threshold, allowed)
         if rows is None and allowed is not None:
             rows = allowed.nonzero()[0].astype(np.int32)
         if rows is None:
-            lubs, rows = self.all_lubs(query.concepts), _EVERY_ROW
+            lubs, rows = self.all_lubs(request), _EVERY_ROW
+        elif len(rows):
+            lubs = self.lubs_for(request, rows)
         else:
-            lubs = self.lubs_for(query.concepts, rows)
-            if not len(rows):
-                return lubs, bracket_rows(lubs, information, collection, formula, rows)
-        return lubs, find_contenders(lubs, information, collection, formula, top, float(threshold), rows)
+            return (lubs := self.lubs_for(request, rows)), bracket_rows(lubs, *given, rows)
+        return lubs, find_contenders(lubs, *given, top, float(threshold), rows, sums)
 
     def _scores(self, lubs: Lubs, formula: Formula, rows: Ids) -> Floats:
         """Rows are taken as many at a time as there is room for the matrices of."""
         scores, done = np.empty(len(rows)), 0
         while done < len(rows):
             found = bracket_rows(lubs, self.weights.information, self.collection, formula, rows[done:])
-            settled = self._settled(lubs, formula, found, found.lower != found.upper)
-            scores[done : (done := done + len(settled))] = settled
+            scores[done:][: len(found.rows)] = self._settled(lubs, formula, found, found.lower != found.upper)
+            done += len(found.rows)
         return scores
 
     def _settled(self, lubs: Lubs, formula: Formula, brackets: Brackets, wanted: Mask) -> Floats:

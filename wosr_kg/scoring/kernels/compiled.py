@@ -7,8 +7,10 @@ So a kernel must mean the same both ways: it may not rely on how NumPy's narrow 
 import os
 from collections.abc import Callable, Sequence
 from functools import wraps
+from pathlib import Path
 from time import perf_counter
 from typing import Any, TypeVar, cast
+from zlib import crc32
 
 import numpy as np
 
@@ -18,6 +20,9 @@ F = TypeVar("F", bound=Callable[..., Any])
 T = TypeVar("T")
 R = TypeVar("R")
 Function = Callable[..., Any]
+
+# Numba notices an edit to a kernel's own file only, and its helpers and records are all over this package.
+VERSION = f"{crc32(b''.join(map(Path.read_bytes, sorted(Path(__file__).parents[1].rglob('*.py'))))):08x}"
 
 new_helpers: dict[Function, bool] = {}  # that Numba has not been told of, and whether each may make arrays
 

@@ -1,5 +1,6 @@
 """Kernels as Numba compiles them, kept beside the bytecode. No fault of that cache stops an answer."""
 
+import sys
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, nullcontext, suppress
 from pathlib import Path
@@ -9,20 +10,18 @@ from typing import Any
 from zlib import crc32
 
 import numba
-from numba.core import cpu, event
+from numba.core import event
 from numba.core.errors import NumbaError
 from numba.extending import register_jitable
 
 from wosr_kg import progress
-from wosr_kg.scoring.kernels import instructions
-from wosr_kg.scoring.kernels.compiled import Function, new_helpers
+from wosr_kg.scoring.kernels import instructions  # noqa: F401 (it registers them)
+from wosr_kg.scoring.kernels.compiled import VERSION, Function, new_helpers
 
 _OPTIONS = {"nogil": True, "error_model": "numpy"}
-# Numba notices an edit to a kernel's own file only, and its helpers and records are all over this package.
-_SOURCES = b"".join(map(Path.read_bytes, sorted(Path(instructions.__file__).parents[1].rglob("*.py"))))
-_VERSION = f"{crc32(_SOURCES):08x}"
 # Counting references to arrays takes a fifth of a pairing's time. Only this private option stops it.
-_UNCOUNTED = {"_nrt": False} if hasattr(getattr(cpu, "CPUTargetOptions", None), "_nrt") else {}
+_CPU_OPTIONS = getattr(sys.modules.get("numba.core.cpu"), "CPUTargetOptions", None)
+_UNCOUNTED = {"_nrt": False} if hasattr(_CPU_OPTIONS, "_nrt") else {}
 _lock = Lock()
 
 
@@ -55,7 +54,7 @@ def _dispatchers(function: Function) -> Iterator[Any]:
     """Ways to compile a function, each for when the one before has failed."""
     # The name of a cache file is that of its function.
     versioned = FunctionType(function.__code__, function.__globals__, closure=function.__closure__)
-    versioned.__qualname__ = f"{function.__qualname__}.{_VERSION}"
+    versioned.__qualname__ = f"{function.__qualname__}.{VERSION}"
     with suppress(RuntimeError, OSError):  # no folder can be written to
         cached = numba.njit(cache=True, **_OPTIONS)(versioned)
         _remove_other_versions(Path(cached.stats.cache_path), function)
@@ -70,7 +69,7 @@ def _dispatchers(function: Function) -> Iterator[Any]:
 
 def _remove_other_versions(folder: Path, function: Function) -> None:
     for path in folder.glob(f"{Path(function.__code__.co_filename).stem}.*.nb[ic]"):
-        if _VERSION not in path.name:
+        if VERSION not in path.name:
             with suppress(OSError):
                 path.unlink()
 

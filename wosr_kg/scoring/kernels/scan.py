@@ -53,7 +53,7 @@ def _byte_value(lubs: Lubs, measure: Measure) -> float:
 
 
 @helper
-def _fill(
+def fill_bytes(
     table: Bytes,
     first: int,
     lubs: Lubs,
@@ -171,17 +171,19 @@ def pairing_bound(tables: Tables, collection: Collection, row: int, lifts: Bytes
 
 @helper
 def bound_scores(
-    lubs: Lubs, information: Floats, collection: Collection, formula: Formula, rows: Ids
+    lubs: Lubs, information: Floats, collection: Collection, formula: Formula, rows: Ids, sums: Singles
 ) -> Scan:
+    """`sums` of the rows' best matches are found here if that is empty. It overwrites them."""
     measure, _, factors, one_to_one = formula
     size_starts, columns = collection.size_starts.copy(), _columns_of(rows, collection)
     for group in range(len(size_starts) if len(rows) else 0):
         size_starts[group] = place_of(rows, size_starts[group])
-    bounds = np.zeros(size_starts[-1], np.float32)
+    bounds = sums if len(sums) else np.zeros(size_starts[-1], np.float32)
     tables = np.empty(((len(lubs.request) + LANES - 1) // LANES, len(collection.concept), LANES), np.uint8)
     for block in range(len(tables)):
-        _fill(tables[block], block * LANES, lubs, information, collection, formula, columns)
-        _add_best_matches(bounds, tables[block], collection, rows, size_starts)
+        fill_bytes(tables[block], block * LANES, lubs, information, collection, formula, columns)
+        if not len(sums):
+            _add_best_matches(bounds, tables[block], collection, rows, size_starts)
 
     unit = _byte_value(lubs, measure) * (1 + _LEAN)
     # A request much longer than a resource leaves most of its best matches unpaired.

@@ -1,7 +1,9 @@
-"""The best-match average (Schlicker et al., 2006), in which a concept may be the match of several.
+"""The best-match average, in which a concept may be the match of several.
 
 best-match           = Σ importance(q) · max consim(q, a) / Σ importance(q)
 symmetric-best-match = the mean of best-match from the request's side and from the resource's
+
+The latter is funSimAvg of Schlicker et al. (2006), doi:10.1186/1471-2105-7-302.
 """
 
 from wosr_kg.scoring.pairing import PairingScore

@@ -1,6 +1,8 @@
-"""simGIC (Pesquita et al., 2008): the Jaccard index of two sets' upper bounds, weighted by their IC.
+"""simGIC: the Jaccard index of two sets' upper bounds, weighted by their IC.
 
 simgic = Σ IC(c) over the concepts at or above both sets / Σ IC(c) over those at or above either
+
+Pesquita et al. (2008), doi:10.1186/1471-2105-9-S5-S4.
 """
 
 from functools import cached_property

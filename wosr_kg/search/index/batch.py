@@ -4,6 +4,7 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, contextmanager
+from functools import partial
 from itertools import islice
 from typing import NamedTuple, Protocol, TypeVar
 
@@ -26,9 +27,9 @@ class Workers(NamedTuple):
 @contextmanager
 def threads(ranker: Ranker) -> Iterator[Workers]:
     """The compiled loops and SciPy let go of the interpreter, so threads use every core."""
-    pool = ThreadPoolExecutor(cores())
+    pool, rank_all = ThreadPoolExecutor(cores()), ranker.for_batch().rank_all
     try:
-        yield Workers(lambda jobs: pool.submit(ranker.rank_all, jobs), cores())
+        yield Workers(lambda jobs: pool.submit(rank_all, jobs), cores())
     finally:
         pool.shutdown(cancel_futures=True)
 

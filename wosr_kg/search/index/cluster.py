@@ -26,7 +26,7 @@ class _Delivery(_dask.WorkerPlugin):  # type: ignore[misc]
         self.content = content
 
     def setup(self, worker: object) -> None:
-        self.ranker = Ranker(file.unpack(bytearray(self.content)))
+        self.ranker = Ranker(file.unpack(bytearray(self.content))).for_batch()
         del self.content
 
 

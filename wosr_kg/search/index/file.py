@@ -10,10 +10,10 @@ from os import PathLike
 from pathlib import Path
 from types import NoneType
 from typing import Any, BinaryIO, get_args
-from zlib import crc32
 
 import numpy as np
 from numpy.typing import NDArray
+from zlib_ng.zlib_ng import crc32  # eight times as quick as zlib's
 
 from wosr_kg.disk import replacing
 from wosr_kg.errors import SourceError, UsageError

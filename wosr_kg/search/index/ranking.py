@@ -1,7 +1,9 @@
 """The ranking of a request in numbers. This is the part of a search that a cluster's workers run."""
 
 from collections.abc import Sequence
+from copy import copy
 from functools import cached_property, lru_cache, partial
+from typing import Self
 
 import numpy as np
 
@@ -36,6 +38,12 @@ class Ranker:
                 own.hierarchy, own.weights, own.collection
             )
         return matcher
+
+    def for_batch(self) -> Self:
+        """One that may hold more memory, for as long as it is kept, to rank very many requests sooner."""
+        batch = copy(self)
+        batch._matchers = self._matchers | {type(self.matcher): self.matcher.for_batch()}
+        return batch
 
     def prepare(self) -> None:
         """Get ready for many requests now, and not once they have shown that it pays."""

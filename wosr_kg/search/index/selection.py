@@ -22,14 +22,14 @@ class Selection:
         self.allowed = _rows_passing(snapshot, filters)
         self._collection = snapshot.collection
         self._is_small = 0 < np.count_nonzero(self.allowed) <= _SMALL_SHARE * len(self.allowed)
-        self._matchers: dict[Matcher, Matcher | None] = {}  # by the whole index's, and None after a first use
+        self._matchers: dict[type[Matcher], Matcher | None] = {}  # None after a first use
 
     def top(self, whole: Matcher, query: Query, top: int | None, threshold: float) -> tuple[Ids, Floats]:
-        if not self._is_small or whole not in self._matchers:
-            self._matchers[whole] = None
+        if not self._is_small or (kind := type(whole)) not in self._matchers:
+            self._matchers.setdefault(type(whole))
             return whole.top(query, top, threshold, self.allowed)
-        if (own := self._matchers[whole]) is None:
-            own = self._matchers[whole] = whole.within(self._resources)
+        if (own := self._matchers[kind]) is None:
+            own = self._matchers[kind] = whole.within(self._resources)
         places, scores = own.top(query, top, threshold)
         return self._resources[places], scores
 

@@ -1,6 +1,6 @@
 """The weighted ontology and its annotations, read once into arrays."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from typing import Any
 
@@ -92,7 +92,13 @@ class Snapshot:
 def resources_in(knowledge: KnowledgeBase) -> tuple[Resources, Types]:
     iris = knowledge.annotated.resources
     names = knowledge.labels.of_resources(iris, knowledge.annotations.tables)
-    return Resources(Strings.of(iris), *map(Strings.of, names)), _types(knowledge, iris)
+    return Resources(*map(_compact, (iris, *names))), _types(knowledge, iris)
+
+
+def _compact(texts: Iterable[str]) -> Strings:
+    """With millions of short names, offsets of eight bytes would be much of an index."""
+    strings = Strings.of(texts)
+    return Strings(strings.data, strings.starts.astype(np.int32)) if len(strings.data) < 2**31 else strings
 
 
 def _types(knowledge: KnowledgeBase, resources: Sequence[str]) -> Types:
