@@ -4,22 +4,21 @@ import sys
 from collections.abc import Callable
 from copy import copy
 from dataclasses import dataclass
-from itertools import pairwise
 from typing import TYPE_CHECKING, Self, cast
 
 import numpy as np
 
-from wosr_kg.scoring.arrays import DECIMALS, Floats, Ids, Mask, Offsets
+from wosr_kg.scoring.arrays import DECIMALS, Floats, Ids, Mask
 from wosr_kg.scoring.assignment import linear_sum_assignment
 from wosr_kg.scoring.batch_table import NO_SUMS, BatchTable
 from wosr_kg.scoring.collection import Collection
 from wosr_kg.scoring.explanation import pairs_behind
 from wosr_kg.scoring.hierarchy import Hierarchy, Weights
-from wosr_kg.scoring.kernels.brackets import Brackets, Formula, bracket_rows, score_of, similarities
+from wosr_kg.scoring.kernels.brackets import Brackets, Formula, bracket_rows, score_of
 from wosr_kg.scoring.kernels.compiled import in_threads
 from wosr_kg.scoring.kernels.contenders import find_contenders
 from wosr_kg.scoring.kernels.walks import Lubs, find_lubs, part_above
-from wosr_kg.scoring.matcher import UNPAIRED, Matcher, Pair, Score, best
+from wosr_kg.scoring.matcher import Matcher, Pair, Score, best
 from wosr_kg.scoring.postings_search import PostingsSearch
 from wosr_kg.scoring.query import Query
 
@@ -105,7 +104,9 @@ class PairingMatcher(Matcher):
         request, given = query.concepts, (self.weights.information, self.collection, formula)
         top = min(top or sys.maxsize, len(self.collection.row) + 1)
         sums = self._table.sums(self, request, formula) if self._table and allowed is None else NO_SUMS
-        rows = None if len(sums) else self._postings.candidates(self, request, formula, top, threshold, allowed)
+        rows = (
+            None if len(sums) else self._postings.candidates(self, request, formula, top, threshold, allowed)
+        )
         if rows is None and allowed is not None:
             rows = allowed.nonzero()[0].astype(np.int32)
         if rows is None:

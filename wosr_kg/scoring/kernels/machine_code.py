@@ -7,7 +7,6 @@ from pathlib import Path
 from threading import Lock
 from types import FunctionType
 from typing import Any
-from zlib import crc32
 
 import numba
 from numba.core import event
