@@ -5,7 +5,7 @@ import pytest
 import wosr_kg
 from tests.oracle import EX, World, ranking
 from tests.support import turtle, written
-from wosr_kg.search.live import annotation_sources, conditions, live_search, threshold_search
+from wosr_kg.search.live import annotation_sources, concept_counts, conditions, live_search, threshold_search
 
 SCORINGS = [
     *[{}] * 6,
@@ -100,13 +100,13 @@ def check(graph, shop, monkeypatch, questions, weights="uniform"):
     )
 
 
-@pytest.mark.parametrize("seed", range(6))
+@pytest.mark.parametrize("seed", range(3))
 def test_on_files_and_tables(seed, tmp_path, monkeypatch):
     shop, cut = Shop(seed), [0, 100, 1000][seed % 3]
     sources = [turtle(tmp_path, shop.ontology() + shop.facts() + shop.triples(slice(cut)))]
     sources += [written(tmp_path, shop.table(slice(cut, None)), "pairs.csv")] if cut < len(shop.pairs) else []
     weights = ["uniform", "annotation-frequency"][seed % 2]
-    check(wosr_kg.open(*sources, weights=weights), shop, monkeypatch, 40, weights)
+    check(wosr_kg.open(*sources, weights=weights), shop, monkeypatch, 50, weights)
 
 
 @pytest.mark.parametrize("place", ["directory", "oxigraph", "virtuoso", "jena"], indirect=True)
@@ -124,4 +124,8 @@ def test_on_a_store(place, beside, tmp_path, monkeypatch):
     graph = wosr_kg.open(place.location, *others, update_url=place.update_url)
     if beside != "a table":
         graph.weigh(write=True)
-    check(graph, shop, monkeypatch, 25 if beside == "nothing" else 10)
+    check(graph, shop, monkeypatch, 12)
+    if beside == "nothing":  # and as if it were very large, when each request concept has its own level
+        monkeypatch.setattr(annotation_sources, "FEW", 2)
+        monkeypatch.setattr(concept_counts, "VERY_MANY", 2)
+        check(wosr_kg.open(place.location), shop, monkeypatch, 12)

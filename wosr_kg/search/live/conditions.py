@@ -53,7 +53,7 @@ class Conditions:
         self.type_paths = type_paths(knowledge) if filters.types else []
         self._types = classes_below(knowledge, filters.types) if filters.types else set()
         self._required = [self._below([concept]) for concept in filters.require]
-        self._excluded = self._below(filters.without)
+        self.excluded = self._below(filters.without)
         self._joins: list[_Join] = []
         self.joins_broad = False
 
@@ -70,7 +70,7 @@ class Conditions:
         return (
             (matches_pattern or not self.pattern)
             and not (self._types and self._types.isdisjoint(types))
-            and self._excluded.isdisjoint(concepts)
+            and self.excluded.isdisjoint(concepts)
             and not any(below.isdisjoint(concepts) for below in self._required)
         )
 
@@ -109,9 +109,9 @@ class Conditions:
                 yield list(filter(None, joins))
 
     def _exclusions(self) -> Iterable[_Join]:
-        for store in self._sources.annotated_stores if self._excluded else ():
+        for store in self._sources.annotated_stores if self.excluded else ():
             absences = Term(f"MINUS {along(store.absences)}" if store.absences else "")
-            if join := self._annotated_with(self._excluded, store, absences):
+            if join := self._annotated_with(self.excluded, store, absences):
                 yield join._replace(group=Term(f"MINUS {join.group}"))
 
     def _annotated_with(self, concepts: set[int], store: AnnotatedStore, unless: str = "") -> _Join | None:

@@ -94,9 +94,8 @@ class Question:
             search.score(few)
         else:
             counts = self.kept.memo.get("counts", (), lambda: ConceptCounts.if_worthwhile(copy, sources))
-            search.run(
-                Neighbourhood(query, bounds, copy, partial(counts.of, sources=sources) if counts else None)
-            )
+            count = partial(counts.of, sources=sources) if counts else None
+            search.run(Neighbourhood(query, bounds, copy, conditions.excluded, count))
         if not search.hits:
             annotation_faults.require_annotations(self.knowledge, copy, sources)
         return search

@@ -35,10 +35,12 @@ class Neighbourhood:
         query: Query,
         bounds: Mapping[int, float],
         copy: WeightsCopy,
+        excluded: set[int],
         counts: Callable[[Ids], Floats] | None,
     ) -> None:
-        self.counts = counts  # of the annotations of some concepts
-        self._query, self._bounds, self._copy = query, bounds, copy
+        """No hit is annotated with an `excluded` concept. `counts` gives some concepts' annotations."""
+        self._query, self._bounds, self._copy, self._excluded = query, bounds, copy, excluded
+        self.counts = counts
         self._similarity = Similarity(copy.hierarchy, copy.weights)
         asked = query.concepts.tolist()
         self._above = {concept: closure(copy.parents, [concept]) for concept in asked}
@@ -94,4 +96,4 @@ class Neighbourhood:
                 if (concept := pending.pop()) not in found and information[concept] <= limit:
                     found.add(concept)
                     pending += children.get(concept, ())
-        return np.array(sorted(found | self._above.keys()), np.int32)
+        return np.array(sorted((found | self._above.keys()) - self._excluded), np.int32)
