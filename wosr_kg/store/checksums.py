@@ -1,7 +1,6 @@
 """Checksums that a store works out by itself, so that a change shows without reading the rows again."""
 
 import hashlib
-import re
 from collections.abc import Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from itertools import chain
@@ -22,13 +21,11 @@ def hashed(asked: Query, *, predictable: bool = False) -> Query:
 
     Stores hash text that is not ASCII differently, so a `predictable` checksum encodes it first.
     """
-    projection = asked.body[: asked.body.index(" WHERE {")]
-    names = re.findall(r"\?\w+", re.sub(r"\(.*? AS (\?\w+)\)", r"\1", projection))
-    cells = [f'COALESCE(STR({name}), "")' for name in names]
+    cells = [f'COALESCE(STR({name}), "")' for name in asked.variables]
     row = ', " ", '.join(f"ENCODE_FOR_URI({cell})" if predictable else cell for cell in cells)
     slots = {"STR(?row)": Term(f"CONCAT({row})"), "SELECT ?row WHERE { ?row a owl:Class }": Term(asked.body)}
     outer = query("freshness/checksum").bind(slots)
-    return Query(_prologue([outer, asked]), outer.body)
+    return Query(sparql.prologue_of([outer, asked]), outer.body)
 
 
 def predicted(name: str, rows: Iterable[Row]) -> Sums:
@@ -56,16 +53,12 @@ def sums_of(reader: Reader, parts: Mapping[str, Query], at_once: int = 1) -> Sum
     def ask(names: Sequence[str]) -> list[Row]:
         branches = (f"{{ {{ {parts[name].body} }} BIND({sparql.string(name)} AS ?part) }}" for name in names)
         body = f"SELECT ?part ?count (STR(?sum) AS ?total) WHERE {{ {' UNION '.join(branches)} }}"
-        return [row for row in reader.select(Query(_prologue(parts.values()), body)) if row[1] != "0"]
+        return [
+            row for row in reader.select(Query(sparql.prologue_of(parts.values()), body)) if row[1] != "0"
+        ]
 
     requests = len(parts) if reader.software == "virtuoso" else min(at_once, len(parts))
     groups = [list(parts)[first::requests] for first in range(requests)]
     with ThreadPoolExecutor(at_once) as pool:
         rows = list(chain.from_iterable((pool.map if at_once > 1 else map)(ask, groups)))
     return {name: f"{count}:{total}" for name, count, total in rows} if all(map(all, rows)) else None
-
-
-def _prologue(queries: Iterable[Query]) -> str:
-    return "".join(
-        dict.fromkeys(line for each in queries for line in each.prologue.splitlines(keepends=True))
-    )

@@ -47,6 +47,12 @@ class Query:
         """Whether it may hold a GRAPH pattern."""
         return "graph" in self.body.lower() and re.search(r"(?i)(?<![\w/#:?])GRAPH\b", self.body) is not None
 
+    @property
+    def variables(self) -> list[str]:
+        """Those that it projects, each with its "?". The projection must end with WHERE."""
+        projection = self.body[: self.body.index(" WHERE {")]
+        return re.findall(r"\?\w+", re.sub(r"\(.*? AS (\?\w+)\)", r"\1", projection))
+
     def bind(self, using: Mapping[str, Term] | None = None, **values: Iterable[Iterable[Term]]) -> "Query":
         """Put real terms in the place of the examples that the query's file holds.
 
@@ -100,6 +106,13 @@ def triples_update(name: str, graph: str, lines: Iterable[str]) -> Query:
     """An update that inserts or deletes some lines of N-Triples."""
     example = "<urn:example:s> <urn:example:p> <urn:example:o>"
     return update(name).bind({**about(graph), example: Term("".join(lines))})
+
+
+def prologue_of(queries: Iterable[Query]) -> str:
+    """For a query that holds these as subqueries."""
+    return "".join(
+        dict.fromkeys(line for each in queries for line in each.prologue.splitlines(keepends=True))
+    )
 
 
 def column(iris: Iterable[str]) -> list[tuple[Term, Term]]:

@@ -1,11 +1,10 @@
 """Queries made of others: several in one request, or one along several paths."""
 
-import re
 from collections.abc import Iterable, Mapping
 from typing import TypeVar
 
 from wosr_kg.store.protocol import Reader, Row, Select
-from wosr_kg.store.sparql import Query, Term
+from wosr_kg.store.sparql import Query, Term, prologue_of
 
 Name = TypeVar("Name")
 
@@ -35,9 +34,8 @@ def select_together(select: Select, queries: Mapping[Name, Query]) -> dict[Name,
     """The rows of each query. They take one request, and so come from one state of the store."""
     if len(queries) < 2:
         return {name: list(select(asked)) for name, asked in queries.items()}
-    projections = [_projection(asked) for asked in queries.values()]
+    projections = [asked.variables for asked in queries.values()]
     columns = list(dict.fromkeys(variable for projection in projections for variable in projection))
-    prologue = dict.fromkeys(line for asked in queries.values() for line in asked.prologue.splitlines(True))
     branches = (
         f"{{ {{ {asked.body} }} BIND({part} AS ?wosrPart) }}" for part, asked in enumerate(queries.values())
     )
@@ -45,12 +43,7 @@ def select_together(select: Select, queries: Mapping[Name, Query]) -> dict[Name,
 
     places = [[columns.index(variable) + 1 for variable in projection] for projection in projections]
     answers: list[list[Row]] = [[] for _ in queries]
-    for row in select(Query("".join(prologue), body)):
+    for row in select(Query(prologue_of(queries.values()), body)):
         part = int(row[0])
         answers[part].append(tuple([row[place] for place in places[part]]))
     return dict(zip(queries, answers, strict=True))
-
-
-def _projection(asked: Query) -> list[str]:
-    clause = asked.body[: asked.body.index(" WHERE {")]
-    return re.findall(r"\?\w+", re.sub(r"\(.*? AS (\?\w+)\)", r"\1", clause))

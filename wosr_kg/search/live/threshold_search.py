@@ -25,8 +25,8 @@ from wosr_kg.search.live.neighbourhood import Near, Neighbourhood
 from wosr_kg.search.live.weights_copy import WeightsCopy
 
 # These only steer how much is read: the answer is the same with any values.
-_SCOUTING, _SCOUTING_OF_MANY = (0.75, 2), (0.88, 15)  # the first level, and the resources tried for a hit
-_STEP, _LONGEST_STEP = 0.25, 0.4
+# The first level, the resources tried for each hit, and how far below a round's level the proof may start.
+_SCOUTING, _SCOUTING_OF_MANY, _STEP = (0.75, 2, 0.4), (0.83, 15, 0.5), 0.25
 _MARGIN, _LEAST_MARGIN, _MOST_MARGIN = 0.8, 0.02, 0.2
 _SHORTLIST, _MOST_CONCEPTS = 300, 1500
 
@@ -57,7 +57,7 @@ class ThresholdSearch:
     _passed: int = 0
 
     def run(self, neighbourhood: Neighbourhood) -> None:
-        level, tried = _SCOUTING_OF_MANY if neighbourhood.counts else _SCOUTING
+        level, tried, longest_step = _SCOUTING_OF_MANY if neighbourhood.counts else _SCOUTING
         while self._depth:
             proving = self._proving_level(neighbourhood)
             near = _near(neighbourhood, max(level, proving), level + _STEP / 2)
@@ -66,7 +66,7 @@ class ThresholdSearch:
             if (-others, "") >= self._bar:
                 return self._settle(contenders)
             self.conditions.joins_broad |= 2 * self._passed < len(self.fetched)
-            if level - self._proving_level(neighbourhood) <= _LONGEST_STEP:
+            if level - self._proving_level(neighbourhood) <= longest_step:
                 break
             level -= _STEP
 
