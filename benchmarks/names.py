@@ -4,6 +4,7 @@ import gzip
 import json
 import random
 from statistics import median
+from time import perf_counter
 
 import numpy as np
 
@@ -12,6 +13,7 @@ from benchmarks.measuring import Row, each, timed
 from benchmarks.peers import HPO, patients
 from benchmarks.vocabularies import RememberingModel, Vocabulary, exercises, some
 from wosr_kg.names.lookup import SURE
+from wosr_kg.names.words import spaced
 from wosr_kg.vocabulary import OBO
 
 DATA = HPO[0].parent.parent
@@ -38,8 +40,12 @@ def accuracy(title, whole, model):
         cases = some(whole.names(synonyms=True, held_out=True), TAKEN, chance)
         lookup = whole.without_names(cases).lookup(model)
         lookup.prepare()
-        times += each(lookup.rank, [case.name for case in cases])
-        firsts += judged(lookup, cases)[0].tolist()
+        for case in cases if model else ():  # so that the time includes that of embedding the name
+            model.known.pop(spaced(case.name), None)
+        for name, concept in cases:
+            start, found = perf_counter(), lookup.candidates(name, 10)
+            times.append(perf_counter() - start)
+            firsts.append(bool(found) and found[0].concept == concept)
     vocabulary, cases = exercises(whole, 3 * TAKEN, chance, held_out=True)
     right, scores, replaced = judged(vocabulary.lookup(model), cases)
     tenths = np.minimum(scores * 10, 9).astype(int)
@@ -78,7 +84,6 @@ def lookup(work):
 
 
 def lookup_embedding(work):
-    """The time of a look-up includes that of embedding the name."""
     model = RememberingModel()
     for title, whole in vocabularies():
         yield accuracy(title, whole, model)

@@ -16,9 +16,9 @@ from wosr_kg.records import Candidate
 from wosr_kg.store.prefixes import Prefixes
 
 if TYPE_CHECKING:  # a search by exact names should not wait for these to be imported
-    from wosr_kg.names.likeness import Likeness, Shortlist
-    from wosr_kg.names.meaning_space import MeaningSpace
     from wosr_kg.names.name_tables import NameTables
+    from wosr_kg.names.ranking.likeness import Likeness, Shortlist
+    from wosr_kg.names.ranking.meaning_space import MeaningSpace
 
 SURE = 0.95  # the least chance at which a name is replaced without asking
 _INFLECTION_CHANCE = 0.98
@@ -177,7 +177,7 @@ class Lookup:
         return [self._guess(chosen[member], chance, "another form of its name") for member in members]
 
     def _alike(self, name: str, top: int) -> list[Guess]:
-        from wosr_kg.names.chances import shipped_network
+        from wosr_kg.names.ranking.chances import shipped_network
 
         found = self.shortlist(name, top)
         if not found:
@@ -208,13 +208,13 @@ class Lookup:
 
     @cached_property
     def _likeness(self) -> "Likeness":
-        from wosr_kg.names.likeness import Likeness
+        from wosr_kg.names.ranking.likeness import Likeness
 
         return Likeness(self.tables)
 
     @cached_property
     def _space(self) -> "MeaningSpace | None":
-        from wosr_kg.names.meaning_space import MeaningSpace
+        from wosr_kg.names.ranking.meaning_space import MeaningSpace
 
         if not self.model or not self.vectors:
             return None

@@ -2,11 +2,12 @@
 
 from functools import cached_property
 
-from wosr_kg.names.completion import Completion
+from wosr_kg import progress
 from wosr_kg.names.lexicon import Lexicon
-from wosr_kg.names.name_keys import NameKeys
-from wosr_kg.names.similar_words import SimilarWords
-from wosr_kg.names.trigrams import Trigrams
+from wosr_kg.names.ranking.completion import Completion
+from wosr_kg.names.ranking.similar_words import SimilarWords
+from wosr_kg.names.ranking.trigrams import Trigrams
+from wosr_kg.names.text.name_keys import NameKeys
 from wosr_kg.names.word_index import WordIndex
 from wosr_kg.reachability import grouped
 
@@ -15,7 +16,8 @@ class NameTables:
     """The parts that have been built are kept by pickling, so one process can build them for others."""
 
     def __init__(self, lexicon: Lexicon) -> None:
-        self.lexicon, self.words = lexicon, WordIndex(lexicon)
+        with progress.step("Indexing the words of names"):
+            self.lexicon, self.words = lexicon, WordIndex(lexicon)
         self._keys: dict[str, NameKeys] = {}
 
     @cached_property

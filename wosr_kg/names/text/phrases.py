@@ -6,8 +6,8 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from wosr_kg.names.function_words import Role, roles
-from wosr_kg.names.name_keys import UNKNOWN_KEY
 from wosr_kg.names.name_tables import NameTables
+from wosr_kg.names.text.name_keys import UNKNOWN_KEY
 from wosr_kg.names.words import UNSPACED, is_adjective_of, is_inflection, unaccented, words_of
 
 _UNSPACED = re.compile(f"[{UNSPACED}]")

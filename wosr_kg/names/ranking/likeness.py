@@ -12,8 +12,8 @@ from numpy.typing import NDArray
 from rapidfuzz import fuzz, process
 
 from wosr_kg.names.embedding import unit_rows
-from wosr_kg.names.meaning_space import TypedMeaning
 from wosr_kg.names.name_tables import NameTables
+from wosr_kg.names.ranking.meaning_space import TypedMeaning
 from wosr_kg.names.word_index import weighted_sum
 from wosr_kg.scoring.arrays import Ids, Singles
 
@@ -114,10 +114,10 @@ class Likeness:
             found[_BY_SPELLING, -1],
             used[_BY_SPELLING, lengths - 1, each],
             (lengths - len(typed)).clip(-3, 3) / 3,
-            1 / lengths,
         ]
         in_any_name = shares @ np.maximum.reduceat(found, starts, axis=2)
-        return _Measures([both[_BY_USE], both[_BY_SPELLING]], minor, list(in_any_name))
+        main = [both[_BY_USE], both[_BY_SPELLING], 1 / lengths, index.row_weight[rows].clip(max=4) / 4]
+        return _Measures(main, minor, list(in_any_name))
 
     def _spelling(self, text: str, by_letters: Singles, norm: float, rows: Places) -> _Measures:
         cosines, ratio = by_letters[rows], self._tables.trigrams.norms[rows] / norm
@@ -160,16 +160,25 @@ class Likeness:
 
 
 def _nearness(meaning: TypedMeaning, weights: Singles, rows: Places, starts: Places) -> _Measures:
-    """Of the name and of each of its words: to each row, and to the mean of each concept's rows."""
+    """Of the name and of each of its words: to each row, and to the centre of each concept's rows."""
     vectors = meaning.rows[rows]
-    centres = unit_rows(np.add.reduceat(vectors, starts))
-    by_row, by_concept = meaning.words @ vectors.T, meaning.words @ centres.T
+    sums = np.add.reduceat(vectors, starts)
+    cohesion = np.linalg.norm(sums, axis=1) / np.diff(starts, append=len(rows))
+    centres = unit_rows(sums)
+    by_row, by_concept, near = meaning.words @ vectors.T, meaning.words @ centres.T, centres @ meaning.name
+    # A concept in a crowd is near to many names, so what sets it apart from the shortlist counts too.
+    among, middle, pull = centres @ centres.T, centres.mean(axis=0), np.exp(15 * near)
+    np.fill_diagonal(among, 0)
     pooled = [
-        centres @ meaning.name,
+        near,
         weights @ by_concept / weights.sum(),
         by_concept.min(axis=0),
         by_concept[0],
         by_concept[-1],
+        cohesion,
+        np.sort(among)[:, -4:].mean(axis=1),
+        among @ pull / pull.sum(),
+        unit_rows(centres - middle) @ unit_rows((meaning.name - middle)[None])[0],
     ]
     return _Measures([2 * meaning.cosines[rows]], [by_row[-1], by_row.min(axis=0)], pooled)
 

@@ -1,0 +1,1 @@
+"""The parts that mentions.py reads a text with."""
