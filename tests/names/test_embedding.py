@@ -8,7 +8,7 @@ import pytest
 
 import wosr_kg
 from benchmarks.vocabularies import MODEL
-from tests.support import turtle, wosr
+from tests.support import codes, turtle, wosr
 from wosr_kg import SourceError, UnknownConceptError, WosrError
 from wosr_kg.names.embedding import EmbeddingModel
 
@@ -44,8 +44,12 @@ def test_a_model_finds_what_spelling_cannot(source):
     graph = wosr_kg.open(source, embedding=MODEL)
     assert firsts(graph) == MEANT
     for opened in (graph, graph.index()):
-        with pytest.raises(UnknownConceptError, match="nearest: Doctor"):
-            opened.search("surgeon")
+        assert codes(opened.search("sofa")) == {"substituted": 1}
+        with pytest.raises(UnknownConceptError, match="nearest: Physics"):
+            opened.search("pyhsics")
+        for stranger in ("coach", "test", "wolf"):
+            with pytest.raises(UnknownConceptError):
+                opened.search(stranger)
 
 
 def test_a_saved_index_keeps_the_vectors_and_the_name(source, tmp_path, embedded):

@@ -97,6 +97,8 @@ def test_a_corpus_passes_the_same_gate(gear):
     assert [each.label for each in gear.lookup("yurt", top=1, related=related(0.6))] == ["Tents"]
     with pytest.raises(UnknownConceptError, match="nearest: Tents"):
         concept_named("yurt", gear.names, related=related(0.94))
+    with pytest.raises(UnknownConceptError):
+        concept_named("moose", gear.names, related=lambda name: [])
     concept, (notice,) = concept_named("yurt", gear.names, related=related(0.96))
     assert (gear.names.lexicon.labels[concept], notice.code) == ("Tents", "substituted")
     assert "yurts and other tents" in notice.message

@@ -60,6 +60,10 @@ class EmbeddingModel:
                     advance(len(batch))
         return unit_rows(vectors)
 
+    def has_word(self, word: str) -> bool:
+        """Whether it is common enough to be one token. A misspelt word falls into several."""
+        return len(self._loaded[0].encode(word, add_special_tokens=False, padding=None).ids) == 1
+
     def _pooled(self, ids: NDArray[np.int64]) -> Singles:
         _, session, by_first_token = self._loaded
         given = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}

@@ -87,13 +87,10 @@ class Lookup:
         """The concept that may be taken for `name` without asking, if there is one."""
         if guesses := self.by_form(name):
             return guesses[0] if len(guesses) == 1 else None
-        # An identifier is right or wrong. And by spelling alone, a slip looks just like a word that the
-        # vocabulary lacks, so it is offered and never corrected.
-        if self._is_identifier(name):
+        if self._is_identifier(name):  # which is right or wrong
             return None
-        if not (self.model or related or all(map(self.tables.words.stems_of, _words(name)))):
-            return None
-        return next((guess for guess in self.rank(name, 1, related) if guess.score >= SURE), None)
+        guess = next((guess for guess in self.rank(name, 1, related) if guess.score >= SURE), None)
+        return None if guess is None or (not guess.reason and self._corrects(name, guess)) else guess
 
     def nearest(self, name: str, related: Related | None = None) -> list[Guess]:
         """As `rank`, without the concepts that are too unlikely to be worth showing."""
@@ -202,6 +199,15 @@ class Lookup:
     def _guess(self, entry: int, score: float, reason: str = "") -> Guess:
         concept = self.lexicon.member_concept.item(self.lexicon.name_member.item(entry))
         return Guess(concept, self.lexicon.names[entry], score, reason)
+
+    def _corrects(self, name: str, guess: Guess) -> bool:
+        """Whether the guess takes a word for a slip. It may just as well be one that the vocabulary lacks."""
+        words, similar = self.tables.words, self.tables.similar
+        unknown = [word for word in _words(name) if words.stem_of(word) is None]
+        if not self.model:
+            return bool(unknown)
+        stems = set(map(words.stem_of, _words(guess.name)))
+        return any(stems & similar.misspelt_as(word).keys() for word in unknown)
 
     def _is_identifier(self, name: str) -> bool:
         return " " not in name.strip() and self.prefixes.expand(name.strip()) is not None

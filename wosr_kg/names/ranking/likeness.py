@@ -52,7 +52,9 @@ class Likeness:
 
     def shortlist(self, words: Sequence[str], meaning: TypedMeaning | None, size: int) -> Shortlist | None:
         """None if no name is at all alike."""
-        index, text, typed = self._index, " ".join(words), list(map(self._typed, words))
+        index, text = self._index, " ".join(words)
+        may_slip = not (meaning and meaning.is_common_word)  # "puppy" is no slip for "poppy"
+        typed = [self._typed(word, may_slip) for word in words]
         weights = np.array([word.weight for word in typed], np.float32)
         by_letters, norm = self._tables.trigrams.cosines(words)
         abbreviated = np.zeros(len(index.texts), np.bool_)
@@ -143,9 +145,9 @@ class Likeness:
         concepts = self._index.concept[rows[np.argsort(-scores[rows], kind="stable")]]
         return np.array(list(dict.fromkeys(concepts.tolist()))[:count], np.int32)
 
-    def _typed_word(self, word: str) -> _TypedWord:
+    def _typed_word(self, word: str, may_slip: bool) -> _TypedWord:
         similar, own = self._tables.similar, self._index.stems_of(word)
-        slips = similar.misspelt_as(word)
+        slips = similar.misspelt_as(word) if may_slip else {}
         # A word that the vocabulary has is seldom a slip for another.
         likely_slips = {stem: likeness * (0.7 if own else 1) for stem, likeness in slips.items()}
         same = dict.fromkeys(own, 1.0)

@@ -15,6 +15,7 @@ class TypedMeaning(NamedTuple):
     name: Singles
     words: Singles  # a vector for each of its words
     cosines: Singles  # of the name with each row
+    is_common_word: bool
 
 
 class MeaningSpace:
@@ -29,7 +30,9 @@ class MeaningSpace:
 
     def of(self, name: str, words: Sequence[str]) -> TypedMeaning:
         vector = self._vector(name)
-        return TypedMeaning(self._rows, vector, np.array(list(map(self._word, words))), self._rows @ vector)
+        is_common_word = len(words) == 1 and self._model.has_word(words[0])
+        own = np.array(list(map(self._word, words)))
+        return TypedMeaning(self._rows, vector, own, self._rows @ vector, is_common_word)
 
     def _vector(self, text: str) -> Singles:
         """Each text goes alone, since a quantised model's answer depends on the rest of its batch."""
