@@ -236,6 +236,13 @@ def test_one_search_feeds_another(clothing, index):
     [
         ("VALUES ?among { ex:R1 ex:R4 ex:R5 ex:Unknown }", ["R1", "R4", "R5"]),
         ("?among wosr:annotatedWith ex:Shirt .", ["R1", "R5"]),
+        ('?among rdfs:label ?label FILTER(?label IN ("R1", "R5"))', ["R1", "R5"]),
+        ("?among wosr:annotatedWith ex:Silk, ?c MINUS { ?among wosr:annotatedWith ex:ChiPao }", ["R7"]),
+        (
+            "VALUES ?among { ex:R1 ex:R2 ex:R6 }"
+            "OPTIONAL { ?among wosr:annotatedWith ?c FILTER(?c = ex:Cotton) } FILTER(!BOUND(?c))",
+            ["R1"],
+        ),
         ('BIND("R1 | R4" AS ?among)', ["R1", "R4"]),
         ('BIND("" AS ?among)', []),
     ],

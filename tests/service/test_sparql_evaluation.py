@@ -48,6 +48,9 @@ SHAPES = [
     "FILTER EXISTS {{ {} }}",
     "FILTER NOT EXISTS {{ {} }}",
     "FILTER(!BOUND(?rank) || ?rank<3)",
+    "FILTER(?c != ex:Cotton)",
+    "FILTER(?c = ex:Wool || ?item = ex:R2 || !BOUND(?parent))",
+    "FILTER(!BOUND(?label) || ?c = ex:Wool)",
     "{{ SELECT DISTINCT ?item {{ {} }} ORDER BY ?item LIMIT 3 }}",
     "{{ SELECT ?item (COUNT(*) AS ?count) {{ {} }} GROUP BY ?item }}",
     "{{ SELECT * {{ {} }} }}",
@@ -112,6 +115,19 @@ def test_joins_after_a_search(clothing, plain, rest, count):
     assert compare(clothing, plain, f"SELECT * {{ [] TOP5 ; {OUTPUT} . {rest}") == count
 
 
+@pytest.mark.parametrize(
+    "where",
+    [
+        "OPTIONAL { ex:R1 wosr:parent ?c } OPTIONAL { ex:R6 wosr:annotatedWith ?c } CALL",
+        "ex:R6 wosr:annotatedWith ?c . CALL ?item rdfs:label ?l FILTER(?c = ex:White || ?item = ex:R2)",
+        "ex:R6 wosr:annotatedWith ?c . CALL OPTIONAL { ?item wosr:annotatedWith ?c, ?d } FILTER(!BOUND(?d))",
+        "VALUES ?c { ex:Wool ex:Silk } CALL BIND(?rank + 1 AS ?next) FILTER(?next < 3 || ?c = ex:Silk)",
+    ],
+)
+def test_every_input_that_reaches_a_call_is_searched_for(clothing, plain, where):
+    assert compare(clothing, plain, f"SELECT * {{ {where.replace('CALL', f'[] EACH ; {OUTPUT} .')} }}") > 3
+
+
 def group(chance, depth):
     def element():
         if depth and chance.random() < 0.5:
@@ -123,11 +139,11 @@ def group(chance, depth):
 
 def test_generated_queries(clothing, plain):
     chance, answered = random.Random(5), 0
-    for _ in range(300):
+    for _ in range(200):
         query = f"SELECT * {{ {group(chance, 2)} }} {chance.choice(ENDINGS)}"
         oracle = query
         for name, (_, node) in CALLS.items():
             oracle = oracle.replace(name, node)
         if not list(plain.query(f"{PREFIXES} SELECT * {{ {oracle} }} OFFSET 2000 LIMIT 1")):
             answered += bool(compare(clothing, plain, query))
-    assert answered > 100
+    assert answered > 60

@@ -1,5 +1,7 @@
 """The routes, the page and the guards, put together as one ASGI application."""
 
+import re
+from collections.abc import Sequence
 from importlib.metadata import version
 from pathlib import Path
 
@@ -63,7 +65,7 @@ async def _problem(request: Request, error: Exception) -> Response:
             faults = error.errors()
             if faults[0]["type"] == "json_invalid":
                 return response(problem(400, f"the body is not JSON: {faults[0]['ctx']['error']}"))
-            causes = (f"{'.'.join(map(str, fault['loc'][:4]))}: {fault['msg']}" for fault in faults[:3])
+            causes = (f"{_field(fault['loc'])}: {fault['msg']}" for fault in faults[:3])
             return response(problem(422, "; ".join(causes), code="usage"))
         case HTTPException():
             answer = response(problem(error.status_code, error.detail))
@@ -75,6 +77,11 @@ async def _problem(request: Request, error: Exception) -> Response:
                 answer.headers["Allow"] = "GET, POST"
             return answer
     return response(problem(500, "the request failed; the service's log says why"))
+
+
+def _field(location: Sequence[str | int]) -> str:
+    """Without the names that pydantic gives to the alternatives of a type, such as `constrained-int`."""
+    return ".".join(str(part) for part in location[:5] if not re.search(r"^constrained-|\[", str(part)))
 
 
 def _document_token(app: FastAPI) -> None:

@@ -17,7 +17,7 @@ from wosr_kg.service.replies import Reply, RequestError
 from wosr_kg.service.served_index import ServedIndex
 from wosr_kg.service.sparql import syntax
 from wosr_kg.service.sparql.call_results import SIGNATURES, CallResults
-from wosr_kg.service.sparql.calls import Calls, star_of
+from wosr_kg.service.sparql.calls import Calls
 from wosr_kg.service.sparql.facts import Facts
 from wosr_kg.service.sparql.memory_store import TYPE, MemoryStore
 from wosr_kg.service.sparql.syntax import Clause, Group, Triple, Values
@@ -61,7 +61,7 @@ def answer(text: str, url: str, accepted: Mapping[str, float], limits: Limits, s
         offered = {"SELECT": _TABLES, "ASK": _BOOLEANS}.get(query.keyword, _GRAPHS)
         media_type = _negotiated(accepted, offered)
         if selected and (
-            star := star_of(query)
+            star := syntax.star_of(query)
         ):  # in the order of the query, and none of those that calls add
             query.parts[star] = " ".join(sorted(selected, key=[*tokens, *selected].index))
         _fill(store, query, limits, served)

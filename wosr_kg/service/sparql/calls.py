@@ -4,21 +4,19 @@ A call's variable inputs are found by a query of their own, made of the patterns
 The call is made for each row, and gives way to a VALUES table from those inputs to the node of the results.
 """
 
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
-from itertools import combinations, islice, takewhile
+from collections.abc import Iterable, Iterator
+from itertools import combinations, islice
 
 from pyoxigraph import BlankNode, NamedNode
 
 from wosr_kg.errors import LimitError, UsageError
+from wosr_kg.service.sparql.call_inputs import Call, patterns_binding
 from wosr_kg.service.sparql.call_results import CALL_NUMBER, OUTPUTS, SIGNATURES, CallResults
 from wosr_kg.service.sparql.facts import PROPERTIES, Facts
 from wosr_kg.service.sparql.memory_store import TYPE, MemoryStore, Term
 from wosr_kg.service.sparql.syntax import (
     Clause,
-    Element,
     Group,
-    Part,
     Triple,
     Values,
     is_variable,
@@ -30,16 +28,6 @@ from wosr_kg.vocabulary import WOSR
 
 _Row = tuple[Term | None, ...]
 _MASK = "?wosr_undefined"
-
-
-@dataclass(eq=False)
-class _Call:
-    kind: str
-    path: Sequence[Clause | Group]  # from the query down to the group that holds it
-    marker: Triple  # `node a wosr:Search`
-    inputs: list[Triple]
-    needs: set[str] = field(default_factory=set)  # the variables among its inputs
-    gives: set[str] = field(default_factory=set)  # the variables that its results bind
 
 
 class Calls:
@@ -56,13 +44,13 @@ class Calls:
         self._check_properties()
         self._mark_undefined()
         while self._waiting:
-            sources = {call: self._sources(call) for call in self._waiting}
+            sources = {call: patterns_binding(call, self._waiting) for call in self._waiting}
             call = min(sources, key=lambda call: self._delay(call, sources[call]))
             self._make(call, sources[call])
             self._waiting.remove(call)
             self._facts.subjects |= self._results.named
 
-    def _find(self, path: list[Clause | Group]) -> Iterator[_Call]:
+    def _find(self, path: list[Clause | Group]) -> Iterator[Call]:
         iri, parts = self._store.iri, path[-1].parts
         for part in parts:
             if isinstance(part, Clause | Group):
@@ -76,23 +64,22 @@ class Calls:
                 for each in own:
                     if each is not part and iri(each.link) not in SIGNATURES[kind].inputs:
                         _check_output(kind, iri(each.link), each.target)
-                needs = variables_in(each.target for each in inputs)
-                yield _Call(kind, path, part, inputs, needs, self._below(part.subject, set(inputs)) - needs)
+                yield Call(kind, path, part, inputs, self._outputs_of(part.subject, set(inputs)))
 
-    def _below(self, node: str, inputs: set[Triple]) -> set[str]:
-        outputs = [each for each in self._triples if self._may_be_output(each) and each not in inputs]
-        found = {node}
-        while more := variables_in(each.target for each in outputs if each.subject in found) - found:
-            found |= more
-        return found
-
-    def _may_be_output(self, triple: Triple) -> bool:
-        link = self._store.iri(triple.link)
-        return link in OUTPUTS or not link  # a variable or a path
+    def _outputs_of(self, node: str, inputs: set[Triple]) -> list[Triple]:
+        """The patterns that hang from a node by the properties of results, or by a variable or a path."""
+        links = {*OUTPUTS, ""}
+        triples = [
+            each for each in self._triples if self._store.iri(each.link) in links and each not in inputs
+        ]
+        nodes = {node}
+        while more := variables_in(each.target for each in triples if each.subject in nodes) - nodes:
+            nodes |= more
+        return [each for each in triples if each.subject in nodes]
 
     def _check_properties(self) -> None:
         """A misspelt or misplaced property would match nothing, and look like a search without hits."""
-        nodes = {node for call in self._waiting for node in call.gives}
+        outputs = {each for call in self._waiting for each in call.outputs}
         inputs = {each for call in self._waiting for each in call.inputs}
         for triple in self._triples:
             link = self._store.iri(triple.link)
@@ -101,11 +88,7 @@ class Calls:
                     raise UsageError(
                         f"{_short(link)} takes an IRI, a literal or a variable, not a list or a node"
                     )
-            elif (
-                link.startswith(WOSR)
-                and link not in PROPERTIES
-                and not (link in OUTPUTS and triple.subject in nodes)
-            ):
+            elif link.startswith(WOSR) and link not in PROPERTIES and triple not in outputs:
                 is_known = link in OUTPUTS or any(link in each.inputs for each in SIGNATURES.values())
                 raise UsageError(
                     f"{_short(link)} must hang from a node that is `a wosr:Search` or `a wosr:Comparison`"
@@ -124,65 +107,20 @@ class Calls:
                 for row, mask in zip(table.rows, masks, strict=True):
                     row.append(f'"{mask}"')
 
-    def _sources(self, call: _Call) -> list[Group]:
-        """The patterns that bind the call's inputs: those of each group around it, from the inside out."""
-        groups: list[Group] = []
-        wanted, inner, narrowing = set(call.needs), call.path[-1], True
-        for outer in reversed(call.path):
-            elements: Sequence[Part] = outer.parts
-            if _hides_variables(inner):
-                wanted &= variables_in(takewhile(lambda part: not isinstance(part, Group), inner.parts))
-            if isinstance(outer, Group) and isinstance(inner, Clause) and inner.keyword == "OPTIONAL":
-                if narrowing:  # an optional part is evaluated for what stands before it
-                    groups.append(self._connected(elements[: elements.index(inner)], inner, wanted))
-                narrowing = False
-            elif isinstance(inner, Clause) and inner.keyword != "UNION":
-                narrowing = False
-            if isinstance(outer, Clause) and ("(" in outer.parts or "GROUP" in _keywords(outer)):
-                narrowing = False
-            if narrowing or not call.needs <= variables_in(groups):
-                groups = [*groups, self._connected(elements, inner, wanted)]
-            inner = outer
-        return [group for group in groups if group.elements]
-
-    def _connected(self, parts: Sequence[Part], inner: Part, wanted: set[str]) -> Group:
-        """The elements that share variables with `wanted`, which grows. None may need a call's results."""
-        pending = {name for call in self._waiting for name in call.gives}
-        unmade = {part for call in self._waiting for part in (*call.path, call.marker, *call.inputs)}
-
-        def is_ready(element: Element) -> bool:
-            if isinstance(element, Clause) and element.keyword in ("FILTER", "MINUS"):
-                return False
-            triples = (each for each in walk(element) if isinstance(each, Triple))
-            return not any(each.subject in pending and self._may_be_output(each) for each in triples)
-
-        ready = {
-            part: variables_in([part])
-            for part in parts
-            if isinstance(part, Element) and part is not inner and part not in unmade and is_ready(part)
-        }
-        binds = {each: _bound_by(each, parts) for each in ready}
-        chosen: set[Element] = set()
-        while more := [each for each in ready if each not in chosen and binds[each] & wanted]:
-            chosen.update(more)
-            wanted.update(*(ready[each] - pending for each in more))
-        return Group([each for each in ready if each in chosen])
-
-    def _delay(self, call: _Call, sources: list[Group]) -> tuple[bool, bool]:
+    def _delay(self, call: Call, sources: list[Group]) -> tuple[bool, bool]:
         """A call whose inputs come from another's results waits for that one."""
         used = variables_in(sources)
         others = {name for other in self._waiting if other is not call for name in other.gives}
         return not call.needs <= used, bool((used | call.needs) & others)
 
-    def _make(self, call: _Call, sources: list[Group]) -> None:
+    def _make(self, call: Call, sources: list[Group]) -> None:
         bound = variables_in(sources)
         if missing := call.needs - bound:
             raise UsageError(f"the input {min(missing)} is unbound; give its VALUES inside the SERVICE block")
         columns = sorted(call.needs)
         rows: list[_Row] = self._rows(columns, sources) if columns else [()]
         if any(None in row for row in rows):
-            scope = [self._query, *filter(_hides_variables, call.path)][-1]
-            columns += [name for name in bound & variables_in([scope]) if name.startswith(_MASK)]
+            columns += [name for name in bound & variables_in([call.scope]) if name.startswith(_MASK)]
             _check_distinguishable(columns, rows := self._rows(columns, sources))
         table = Values([*columns, f"?wosr_call{len(self._waiting)}"], [])
         for group in self._pooled(call, columns, rows):
@@ -199,7 +137,7 @@ class Calls:
             ]
         self._replace(call, table)
 
-    def _pooled(self, call: _Call, columns: list[str], rows: list[_Row]) -> Iterable[list[_Row]]:
+    def _pooled(self, call: Call, columns: list[str], rows: list[_Row]) -> Iterable[list[_Row]]:
         """Each row is a call of its own, but rows that differ only in an IRI for wosr:among share one."""
         shared = variables_in(
             each.target for each in call.inputs if self._store.iri(each.link) != WOSR + "among"
@@ -226,7 +164,7 @@ class Calls:
             raise UsageError("an input is bound to a blank node, which names nothing")
         return rows
 
-    def _replace(self, call: _Call, table: Values) -> None:
+    def _replace(self, call: Call, table: Values) -> None:
         group = call.path[-1]
         assert isinstance(group, Group)
         call.marker.link, call.marker.target = f"<{CALL_NUMBER}>", table.variables[-1]
@@ -242,28 +180,6 @@ class Calls:
         while place and getattr(group.elements[place - 1], "keyword", "FILTER") == "FILTER":
             place -= 1  # triples that share a blank node must stay together
         group.elements.insert(place, table)
-
-
-def _bound_by(element: Element, parts: Sequence[Part]) -> set[str]:
-    """BIND and OPTIONAL read the variables that stand before them, and cannot narrow those."""
-    if isinstance(element, Clause) and element.keyword == "BIND":
-        return {str(element.parts[-2])}
-    is_optional = isinstance(element, Clause) and element.keyword == "OPTIONAL"
-    return variables_in([element]) - variables_in(parts[: parts.index(element)] if is_optional else ())
-
-
-def _keywords(clause: Clause) -> list[str]:
-    return [part.upper() for part in clause.parts if isinstance(part, str)]
-
-
-def _hides_variables(part: Part) -> bool:
-    return isinstance(part, Clause) and part.keyword == "SELECT" and star_of(part) is None
-
-
-def star_of(query: Clause) -> int | None:
-    """Where the star of SELECT * stands among the query's parts."""
-    place = 1 + (_keywords(query)[1:2] in (["DISTINCT"], ["REDUCED"]))
-    return place if query.keyword == "SELECT" and query.parts[place] == "*" else None
 
 
 def _check_distinguishable(columns: list[str], rows: list[_Row]) -> None:

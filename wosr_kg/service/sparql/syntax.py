@@ -101,6 +101,12 @@ def text_of(part: Part) -> str:
     return part if isinstance(part, str) else " ".join(map(text_of, part.parts))
 
 
+def star_of(query: Clause) -> int | None:
+    """Where the star of SELECT * stands among the query's parts."""
+    words = [part.upper() if isinstance(part, str) else "" for part in query.parts[:3]]
+    return words.index("*") if query.keyword == "SELECT" and "*" in words and "(" not in words else None
+
+
 def is_variable(term: object) -> bool:
     """A blank node in a pattern is a variable too."""
     return isinstance(term, str) and term.startswith(("?", "_:")) and term != "?"
