@@ -13,7 +13,7 @@ from wosr_kg.errors import UsageError
 from wosr_kg.names.lookup import Lookup
 from wosr_kg.records import Answer, Lub, Request, Results
 from wosr_kg.scoring.scores import Scoring
-from wosr_kg.search.index.snapshot import Snapshot
+from wosr_kg.search.index.snapshot_builder import snapshot_of
 from wosr_kg.search.live.live_search import LiveSearch, Question
 from wosr_kg.search.pattern import Pattern
 from wosr_kg.sources.knowledge_base import KnowledgeBase
@@ -86,7 +86,7 @@ class Graph(Searchable):
             if dataset.version is not None and self._indexed and self._indexed[0] == dataset.version:
                 return self._indexed
             knowledge.read_all()
-            made, names = Snapshot.of(knowledge), self._names_in(knowledge)
+            made, names = snapshot_of(knowledge), self._names_in(knowledge)
             return dataset.version, Index(made, self.settings, self.sources.paths, self.sources, names)
 
         self._indexed = self.sources.ask(snapshot)

@@ -11,7 +11,8 @@ from wosr_kg.concepts.rules import Concepts
 from wosr_kg.errors import SourceError
 from wosr_kg.names.strings import Strings
 from wosr_kg.search.index import file
-from wosr_kg.search.index.snapshot import Resources, Snapshot, resources_in
+from wosr_kg.search.index.snapshot import Resources, Snapshot
+from wosr_kg.search.index.snapshot_builder import resources_in
 from wosr_kg.settings import Settings
 from wosr_kg.sources.knowledge_base import KnowledgeBase
 from wosr_kg.sources.sources import Sources
