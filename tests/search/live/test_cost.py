@@ -1,4 +1,4 @@
-"""What a warm question asks of an endpoint: few requests, a small part of the data, and no scan of the labels."""
+"""What a warm question asks of an endpoint: few requests, a small part of the data, and no label scan."""
 
 import pytest
 

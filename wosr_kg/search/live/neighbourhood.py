@@ -75,7 +75,9 @@ class Neighbourhood:
         )
         grant = choices * self._query.shares[:, None]
         for rate in np.geomspace(1e2, 1e10, 400).tolist():
-            chosen = np.take_along_axis(choices, (cost + rate * grant).argmin(axis=1)[:, None], 1)[:, 0]
+            chosen: Floats = np.take_along_axis(choices, (cost + rate * grant).argmin(axis=1)[:, None], 1)[
+                :, 0
+            ]
             if pruning.granted(chosen, self._query.shares) <= level * self.best_score:
                 return chosen
         return level * self._peaks
