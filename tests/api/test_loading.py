@@ -101,7 +101,7 @@ def test_a_replacement_that_the_release_left_half_done(place, path):
     assert wosr_kg.drop(place.location, GRAPH) == GRAPH
 
 
-@pytest.mark.parametrize("step", [2, 6, 8])
+@pytest.mark.parametrize("step", [2, 7])
 def test_an_ontology_and_its_table_are_replaced_together(place, tmp_path, step):
     def files(leaf):
         ontology = turtle(tmp_path, f":{leaf} rdfs:subClassOf :Top . :Other a owl:Class .")
