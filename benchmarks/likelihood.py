@@ -41,7 +41,7 @@ SEEDS = 5
 class Patients:
     def __init__(self, index: wosr_kg.Index, absent: object = None) -> None:
         self._snapshot = index.snapshot
-        self.cases = Cases.of(index, patients(), ratings_in(DIAGNOSES, index.settings), absent).cases
+        self.cases = Cases.of(index, patients(), ratings_in(DIAGNOSES, (), index.settings), absent).cases
         self.diseases, self.count = grouped(self.cases, 1)
         self.margins, self.reciprocals = cache(self._margins), cache(self._reciprocals)
 

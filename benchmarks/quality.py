@@ -54,7 +54,7 @@ def mrr(index: wosr_kg.Index, requests: dict, judgements: object) -> Column:
 def peer_reciprocals(index: wosr_kg.Index, scores_of: Callable[[list[str]], dict[str, float]]) -> Floats:
     """By the same code as ours. A peer's greater score is its better one."""
     requests, number = patients(), cache(index.numbers.resource)
-    cases = Cases.of(index, requests, ratings_in(DIAGNOSES, index.settings)).cases
+    cases = Cases.of(index, requests, ratings_in(DIAGNOSES, (), index.settings)).cases
     reciprocals = []
     with progress.step("Asking hpo3", len(cases)) as advance:
         for request, case in zip(requests.values(), cases, strict=True):
