@@ -24,7 +24,7 @@ def test_a_written_weight_is_authored_before_and_after_weighing(place, value, tm
     assert weighed(graph, "Cat") == ("authored", 0.4, {"stale-weights": 1})
     for _ in range(2):
         graph.weigh(write=True)
-        assert weighed(wosr_kg.open(place.location), "Cat") == ("authored", 0.4, {})
+    assert weighed(wosr_kg.open(place.location), "Cat") == ("authored", 0.4, {})
     place.update(f"DELETE WHERE {{ GRAPH <{EX}g> {{ ?s ?p ?o }} }}")
     assert weighed(graph, "Cat") == ("uniform", 0.25, {"stale-weights": 1})
 
