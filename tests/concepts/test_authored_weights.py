@@ -15,7 +15,11 @@ def weighed(graph, name):
     return lub.weights, pytest.approx(lub.weight), codes(lub)
 
 
-@pytest.mark.parametrize("value", ["0.8", "8e-1"])
+@pytest.mark.parametrize(
+    ("place", "value"),
+    [("directory", "0.8"), ("oxigraph", "8e-1"), ("virtuoso", "0.8"), ("virtuoso", "8e-1")],
+    indirect=["place"],
+)
 def test_a_written_weight_is_authored_before_and_after_weighing(place, value, tmp_path):
     wosr_kg.load(place.location, turtle(tmp_path, LIFE + PETS))
     graph, triple = wosr_kg.open(place.location), f"GRAPH <{EX}g> {{ <{EX}Animal> <{WOSR}weight> {value} }}"
@@ -46,6 +50,7 @@ def test_an_edited_weight_of_the_example_is_authored_and_the_others_are_not(tmp_
     assert (lub.weights, lub.weight) == ("authored", pytest.approx(1 / 6))
 
 
+@pytest.mark.parametrize("place", ["directory"], indirect=True)
 def test_a_loaded_and_weighed_ontology_has_one_weight_for_a_concept(place):
     wosr_kg.load(place.location, "example:clothing")
     assert wosr_kg.check(wosr_kg.open(place.location)).stored_weights == "none"

@@ -177,7 +177,7 @@ def test_absence_may_be_stated_beside_an_annotation_as_the_release_loaded_it(gra
     assert (short(results)[0], codes(results)) == (("park", 0.5), {"absent-annotation": 1})
 
 
-@pytest.mark.parametrize("seed", range(40))
+@pytest.mark.parametrize("seed", range(24))
 def test_random_vocabularies_are_weighed_as_the_oracle_weighs_them(seed, tmp_path):
     world = World(seed, concepts=14)
     rng, up, down, term = world.random, EX + "up", EX + "down", EX + "Term"

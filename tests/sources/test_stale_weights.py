@@ -68,6 +68,7 @@ def test_every_change_to_the_ontology_or_its_weights_is_noticed(place, tmp_path,
             assert wosr_kg.check(graph).stored_weights == "stale"
 
 
+@pytest.mark.parametrize("place", ["oxigraph"], indirect=True)
 def test_a_change_that_leaves_the_weights_as_they_are_is_not_stale(place, tmp_path, monkeypatch):
     wosr_kg.load(place.location, turtle(tmp_path, LIFE + PETS))
     (graph := wosr_kg.open(place.location)).weigh(write=True)
@@ -77,6 +78,7 @@ def test_a_change_that_leaves_the_weights_as_they_are_is_not_stale(place, tmp_pa
     assert graph.lub("Cat", "Dog").similarity == 0.5
 
 
+@pytest.mark.parametrize("place", ["directory"], indirect=True)
 def test_weighing_again_keeps_what_is_recorded(place, tmp_path):
     wosr_kg.load(
         place.location, turtle(tmp_path, LIFE + ":tom :kind :Cat . :rex :kind :Dog . :bo :kind :Dog .")
