@@ -1,15 +1,10 @@
-"""What the names in a request stand for, on the sources as they are now.
-
-An IRI needs no labels. For any other name they are all read, and kept while the sources keep their version.
-An endpoint has none, so there the names that were used are looked up again, in the request that fetches the
-answer's labels. A name that fails is tried once more on labels that are read afresh.
-"""
+"""What the names in a request stand for, on the sources as they are now. An IRI needs no labels."""
 
 from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import replace
 from functools import cached_property
-from itertools import count
-from typing import TYPE_CHECKING, TypeVar
+from itertools import chain, count
+from typing import TYPE_CHECKING
 
 from wosr_kg.annotations.reader import cell_meanings
 from wosr_kg.annotations.table import Table
@@ -19,34 +14,22 @@ from wosr_kg.errors import UnknownResourceError
 from wosr_kg.iris import is_iri
 from wosr_kg.memo import Memo
 from wosr_kg.names.label_to_concept import concept_named
-from wosr_kg.names.labels import ALL_PROPERTIES, Labels, labels_query
 from wosr_kg.names.lexicon import Lexicon
 from wosr_kg.names.lookup import Lookup
 from wosr_kg.records import Notice
-from wosr_kg.search.live.annotation_sources import AnnotatedStore, AnnotationSources, AnnotationTable, batches
-from wosr_kg.search.live.compound_queries import in_order, select_together
+from wosr_kg.search.live.annotation_sources import AnnotatedStore, AnnotationSources, AnnotationTable
 from wosr_kg.search.live.descriptions import Descriptions
-from wosr_kg.search.live.kept_labels import KeptLabels
+from wosr_kg.search.live.kept_names import KeptNames
 from wosr_kg.search.live.resource_types import classes_in_use
 from wosr_kg.search.live.weights_copy import WeightsCopy
 from wosr_kg.search.resource_names import ResourcesByName, spelt_resources
 from wosr_kg.sources.knowledge_base import KnowledgeBase
-from wosr_kg.store import sparql
 from wosr_kg.store.prefixes import Prefixes
-from wosr_kg.store.protocol import Row
 
 if TYPE_CHECKING:
     from wosr_kg.names.mentions import MentionFinder
 
-T = TypeVar("T")
 LookupMaker = Callable[[Lexicon, Prefixes], Lookup]
-
-_NAMES_LOOKED_UP = 40  # more of them cost as much as reading every label
-_SUBJECTS_AT_ONCE = 1000
-
-
-class OutdatedNamesError(Exception):
-    """What was kept of the names no longer holds."""
 
 
 class LiveNaming:
@@ -57,13 +40,11 @@ class LiveNaming:
     ) -> None:
         self._knowledge, self._copy, self._memo, self._make_lookup = knowledge, copy, memo, make_lookup
         self._dataset, self._prefixes = knowledge.dataset, knowledge.prefixes
-        self._read_now: set[str] = set()
-        self._names: set[str] = set()  # that labels decided
-        self._named: set[str] = set()  # and the IRIs that they led to
-        self.may_be_outdated = False
+        self._vectors: dict[str, list[str]] = {}
+        self.kept = KeptNames(self._dataset, memo)
 
     def is_concept(self, name: str) -> bool:
-        self._names.add(name)
+        self.kept.rely_on(name)
         return bool(self._lookup.lexicon.matches(name, self._prefixes))
 
     def concepts(self, names: Iterable[str], notices: list[Notice]) -> list[str]:
@@ -73,15 +54,15 @@ class LiveNaming:
         def read() -> Lookup:
             classes = classes_in_use(self._knowledge, self.sources)
             return Lookup(
-                Lexicon.of({iri: Meaning(iri) for iri in classes}, self._labels.labels), self._prefixes
+                Lexicon.of({iri: Meaning(iri) for iri in classes}, self.kept.labels().labels), self._prefixes
             )
 
         found = []
         for name in names:
-            lookup = self._kept("types", read)
+            lookup = self.kept.get("types", read)
             found.append(lookup.lexicon.iris[concept_named(name, lookup, "resource type", exact=True)[0]])
             if found[-1] != self._prefixes.expand(name):
-                self._note(name, found[-1:])
+                self.kept.rely_on(name, found[-1:])
         return found
 
     def resource(self, name: str) -> str:
@@ -106,7 +87,7 @@ class LiveNaming:
             try:
                 found.add(next(filter(annotated.__contains__, iris), None) or self._resource_named(name))
             except UnknownResourceError:
-                if self.may_be_outdated and not _is_address(name):
+                if self.kept.may_be_outdated and not _is_address(name):
                     raise
                 unknown.append(name)
         return frozenset(found), unknown
@@ -128,45 +109,19 @@ class LiveNaming:
 
     def labels(self, concepts: Collection[str]) -> dict[str, str]:
         """Of some concepts. Raises `OutdatedNamesError` if a name in the request has changed its meaning."""
-        copy, is_checked = self._copy, self.may_be_outdated and bool(self._names)
-        members = {
-            iri: copy.meanings[iri]
-            for own in copy.members(map(copy.numbers.__getitem__, concepts))
-            for iri in own
-        }
-        subjects = {iri for iri, meaning in members.items() if not meaning.retired}
-        if is_checked and len(self._names) > _NAMES_LOOKED_UP:
-            self._confirm_every_label()
-            is_checked = False
-
-        about: list[Row] = []
-        looked_up: list[Row] = []
-        asked = labels_query(ALL_PROPERTIES) if is_checked else labels_query()
-        named = self._named if is_checked else set()
-        for place, batch in enumerate(batches(sorted(subjects | named), _SUBJECTS_AT_ONCE)):
-            queries = {"about": asked.bind(subject=sparql.column(batch))}
-            if is_checked and not place:
-                queries["looked up"] = self._labels.look_up(self._names, named)
-            for reader in self._dataset.readers:
-                rows = select_together(in_order(reader), queries)
-                about += rows["about"]
-                looked_up += rows.get("looked up", ())
-        if is_checked and not self._labels.hold(named, about, looked_up):
-            raise OutdatedNamesError
-        labels = Labels(about, self._dataset.settings.language).of_concepts(concepts, members)
+        copy = self._copy
+        members = chain.from_iterable(copy.members(copy.numbers[iri] for iri in concepts))
+        meanings = {iri: copy.meanings[iri] for iri in members if not copy.meanings[iri].retired}
+        labels = self.kept.confirm_and_read(meanings).of_concepts(concepts, meanings)
         return dict(zip(concepts, labels, strict=True))
 
     def mention_finder(self) -> "MentionFinder":
         """A text may hold any label, so all must be current. Raises `OutdatedNamesError`."""
         from wosr_kg.names.mentions import MentionFinder
 
-        finder = self._kept("mentions", lambda: MentionFinder(self._lookup, self._copy.hierarchy))
-        self._confirm_every_label()
+        finder = self.kept.get("mentions", lambda: MentionFinder(self._lookup, self._copy.hierarchy))
+        self.kept.confirm_all()
         return finder
-
-    def _confirm_every_label(self) -> None:
-        if self.may_be_outdated and KeptLabels(self._dataset).rows != self._labels.rows:
-            raise OutdatedNamesError
 
     def _concept(self, name: str, notices: list[Notice]) -> str:
         meaning = self._copy.meanings.get(self._prefixes.expand(name.strip()) or "")
@@ -174,7 +129,7 @@ class LiveNaming:
             return meaning.concept
         number, replaced = concept_named(name, self._lookup)
         notices += replaced
-        self._note(name, *self._copy.members([number]))
+        self.kept.rely_on(name, *self._copy.members([number]))
         return self._copy.iris[number]
 
     def _table(self, table: Table, place: int) -> AnnotationTable:
@@ -185,10 +140,10 @@ class LiveNaming:
             worded = [cell for cell in cells if self._prefixes.expand(cell) not in copy.meanings]
             return AnnotationTable.of(table.pairs, meanings, copy.numbers), worded
 
-        found, worded = self._memo.get(f"table {place}", self._version, read)
-        for cell in worded if self._dataset.version is None and self._labels else ():
+        found, worded = self._memo.get(f"table {place}", self.kept.version, read)
+        for cell in worded if self._dataset.version is None else ():
             concept = found.meanings.get(cell, Meaning("")).concept
-            self._note(cell, *copy.members([copy.numbers[concept]]) if concept else [()])
+            self.kept.rely_on(cell, copy.members([copy.numbers[concept]])[0] if concept else ())
         return found
 
     def _spellings(self, name: str) -> list[str]:
@@ -199,46 +154,21 @@ class LiveNaming:
     def _resource_named(self, name: str) -> str:
         def read() -> tuple[list[str], ResourcesByName]:
             iris = sorted(self.sources.resources())
-            names = self._labels.labels.of_resources(iris, self._knowledge.annotations.tables)
+            names = self.kept.labels().labels.of_resources(iris, self._knowledge.annotations.tables)
             return iris, ResourcesByName(iris, *names)
 
         if _is_address(name):  # which is no label, and not worth reading them all for
             raise UnknownResourceError(f"no annotated resource is named {name!r}")
-        iris, by_name = self._kept("resources", read)
-        self._note(name, [iri := iris[by_name.place_of(name)]])
+        iris, by_name = self.kept.get("resources", read)
+        self.kept.rely_on(name, [iri := iris[by_name.place_of(name)]])
         return iri
-
-    def _note(self, name: str, iris: Iterable[str]) -> None:
-        self._names.add(name)
-        self._named.update(iris)
-
-    @cached_property
-    def _vectors(self) -> dict[str, list[str]]:
-        return {}
-
-    @property
-    def _version(self) -> object:
-        return self._dataset.version or self._dataset.files.stamp
-
-    @property
-    def _labels(self) -> KeptLabels:
-        return self._kept("labels", lambda: KeptLabels(self._dataset))
 
     @property
     def _lookup(self) -> Lookup:
-        labels = self._labels.labels
-        return self._kept(
+        labels = self.kept.labels().labels
+        return self.kept.get(
             "lookup", lambda: self._make_lookup(Lexicon.of(self._copy.meanings, labels), self._prefixes)
         )
-
-    def _kept(self, name: str, read: Callable[[], T]) -> T:
-        def noting() -> T:
-            self._read_now.add(name)
-            return read()
-
-        kept = self._memo.get(name, self._version, noting)
-        self.may_be_outdated |= self._dataset.version is None and name not in self._read_now
-        return kept
 
 
 def _is_address(name: str) -> bool:

@@ -22,8 +22,9 @@ from wosr_kg.search.live import annotation_faults
 from wosr_kg.search.live.compound_queries import in_order
 from wosr_kg.search.live.concept_counts import ConceptCounts
 from wosr_kg.search.live.conditions import Conditions
+from wosr_kg.search.live.kept_names import OutdatedNamesError
 from wosr_kg.search.live.least_upper_bound import least_upper_bound
-from wosr_kg.search.live.live_naming import LiveNaming, OutdatedNamesError
+from wosr_kg.search.live.live_naming import LiveNaming
 from wosr_kg.search.live.neighbourhood import Neighbourhood
 from wosr_kg.search.live.threshold_search import Scored, Standing, ThresholdSearch
 from wosr_kg.search.live.upper_bounds import embedded, upper_bounds
@@ -204,11 +205,12 @@ class LiveSearch:
     def _with_fresh_names(
         self, knowledge: KnowledgeBase, kept: _Kept, question: Callable[[Question], T]
     ) -> T:
+        """A name that fails, or proves outdated, is tried once more on labels that are read afresh."""
         naming = LiveNaming(knowledge, kept.copy, kept.memo, self.lookup_for)
         try:
             return question(Question(knowledge, kept, naming))
         except (OutdatedNamesError, UsageError, ConceptError, UnknownResourceError):
-            if not naming.may_be_outdated:
+            if not naming.kept.may_be_outdated:
                 raise
         kept.memo.clear()
         return question(
