@@ -1,6 +1,7 @@
 """/sparql against Oxigraph, which holds the same facts and every search's results as plain triples."""
 
 import random
+import re
 from collections import Counter
 
 import pyoxigraph
@@ -147,3 +148,25 @@ def test_generated_queries(clothing, plain):
         if not list(plain.query(f"{PREFIXES} SELECT * {{ {oracle} }} OFFSET 2000 LIMIT 1")):
             answered += bool(compare(clothing, plain, query))
     assert answered > 60
+
+
+EXPRESSIONS = r'''
+    CONCAT(?label, "!", '$x') ; COALESCE(?none, ?rank) ; isBLANK(BNODE()) ; SUBSTR(?label, 2)
+    REGEX(?label, "r\\d$", "i")
+    ?rank IN (1, 2) ; ?rank NOT IN () ; -?rank ; 1-?rank ; 2*-3/4 ; ?rank<=1||?rank>=4&&?rank!=5 ; 1.5e0+.5
+    IF(?rank<2, "a"@en-GB, """"b" # c""") ; <http://www.w3.org/2001/XMLSchema#string>(?rank) ; STR(ex:a.b\-c)
+    NOT EXISTS{?item wosr:annotatedWith/(wosr:parent|ex:none)* ex:Silk} ; EXISTS { ?item !(a|^a) [] }
+'''
+
+
+def test_expressions_reach_oxigraph_as_they_were_written(clothing, plain):
+    expressions = re.split(r" ; |\n +", EXPRESSIONS.strip())
+    columns = " ".join(f"({expression} AS $v{place})" for place, expression in enumerate(expressions))
+    where = f"[] TOP5 ; {OUTPUT} . ?item rdfs:label ?label # a comment\n"
+    assert compare(clothing, plain, f"select{columns}where{{{where}}}") == 5
+    totals = '(COUNT(DISTINCT ?label) AS ?n) (STRLEN(GROUP_CONCAT(?label; separator="||")) AS ?all)'
+    assert (
+        compare(clothing, plain, f"SELECT {totals} {{ {where} }} GROUP BY (?rank>2) HAVING (SUM(?rank)>3)")
+        == 1
+    )
+    assert clothing.rows('SELECT ( CONCAT ( "a", "b" ) AS ?v ) { }') == [("ab",)]

@@ -53,16 +53,11 @@ def answer(text: str, url: str, accepted: Mapping[str, float], limits: Limits, s
     prologue, tokens = syntax.split_prologue(syntax.tokens_of(text))
     _refuse_other_sources(tokens)
     try:
-        with MemoryStore("", base).query(
-            text if len(tokens) < _LONG else _shortened(prologue, tokens)
-        ) as checked:
-            selected = {str(variable) for variable in getattr(checked, "variables", ())}
+        selected = _checked(text, prologue, tokens, base)
         query, store = syntax.parse(tokens), MemoryStore(prologue, base)
         offered = {"SELECT": _TABLES, "ASK": _BOOLEANS}.get(query.keyword, _GRAPHS)
         media_type = _negotiated(accepted, offered)
-        if selected and (
-            star := syntax.star_of(query)
-        ):  # in the order of the query, and none of those that calls add
+        if selected and (star := syntax.star_of(query)):  # calls add variables, which must not show
             query.parts[star] = " ".join(sorted(selected, key=[*tokens, *selected].index))
         _fill(store, query, limits, served)
         return Reply(_result(store, query, offered[media_type], limits.rows), media_type)
@@ -95,7 +90,18 @@ def _refuse_other_sources(tokens: list[str]) -> None:
         raise RequestError(400, _REFUSED[keyword])
 
 
-def _shortened(prologue: str, tokens: list[str]) -> str:
+def _checked(text: str, prologue: str, tokens: list[str], base: str) -> set[str]:
+    """The variables that a query selects. Raises `SyntaxError`."""
+    store = MemoryStore(prologue, base)
+    try:
+        with store.query(syntax.spaced(tokens) if len(tokens) < _LONG else _shortened(tokens)) as result:
+            return {str(variable) for variable in getattr(result, "variables", ())}
+    except SyntaxError:
+        with MemoryStore("", base).query(text):  # so that the error has the caller's own line and column
+            raise
+
+
+def _shortened(tokens: list[str]) -> str:
     """The query with one of each list of constants. Oxigraph cannot plan a join of thousands."""
     query = syntax.parse(tokens)
     for group in (part for part in syntax.walk(query) if isinstance(part, Group)):
@@ -106,7 +112,7 @@ def _shortened(prologue: str, tokens: list[str]) -> str:
             for each in group.elements
         }
         group.elements = list(distinct.values())
-    return f"{prologue} {syntax.text_of(query)}"
+    return syntax.text_of(query)
 
 
 def _undeclared_prefix(prologue: str, tokens: list[str]) -> str | None:

@@ -30,7 +30,9 @@ class MemoryStore:
         limits = resource.getrlimit(resource.RLIMIT_NOFILE)
         resource.setrlimit(resource.RLIMIT_NOFILE, (0, limits[1]))
         try:
-            yield self._store.query(f"{self._prologue} {text}", base_iri=self._base)
+            yield self._store.query(
+                f"{self._prologue} {text}" if self._prologue else text, base_iri=self._base
+            )
         finally:
             resource.setrlimit(resource.RLIMIT_NOFILE, limits)
 

@@ -7,7 +7,7 @@ back as the same query.
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from itertools import count
+from itertools import count, pairwise
 
 from wosr_kg.errors import LimitError
 from wosr_kg.service.replies import RequestError
@@ -98,7 +98,14 @@ def walk(part: Part) -> Iterator[Part]:
 
 
 def text_of(part: Part) -> str:
-    return part if isinstance(part, str) else " ".join(map(text_of, part.parts))
+    return part if isinstance(part, str) else spaced(list(map(text_of, part.parts)))
+
+
+def spaced(tokens: list[str]) -> str:
+    """Oxigraph refuses a space between the name of some functions, such as CONCAT, and their parenthesis."""
+    return "".join(
+        token if token == "(" and last.isalpha() else " " + token for last, token in pairwise(["", *tokens])
+    )[1:]
 
 
 def star_of(query: Clause) -> int | None:
