@@ -8,7 +8,9 @@ from os import PathLike, fspath
 from typing import Any
 
 from wosr_kg.errors import UsageError
-from wosr_kg.scoring.scores import Scoring, scoring
+from wosr_kg.scoring.measures import MEASURES
+from wosr_kg.scoring.scores import DIVISORS, SCORES, Scoring, scores_taking, scoring
+from wosr_kg.scoring.weights import WEIGHTINGS
 from wosr_kg.vocabulary import DEFAULT_BASE
 
 
@@ -49,6 +51,17 @@ class Settings:
         if score and score != (self.score or "semsim"):
             return scoring(score, measure, divisor)
         return scoring(self.score, measure or self.measure, divisor or self.divisor)
+
+
+def model_choices() -> dict[str, list[str]]:
+    """The names that a model can be made of, for help texts. A score comes with what it is."""
+    return {
+        "weightings": list(WEIGHTINGS),
+        "scores": [f"{name} ({score.summary})" for name, score in SCORES.items()],
+        "measures": list(MEASURES),
+        "divisors": list(DIVISORS),
+        "taking_absent": scores_taking("absent"),
+    }
 
 
 class NamedByFile(str):

@@ -71,22 +71,20 @@ SOURCES = (
     _one(
         "--weights",
         "NAME",
-        "How concepts are weighed: uniform, annotation-frequency, concept-frequency, intrinsic or authored.",
+        "How concepts are weighed: {weightings}.",
         MODEL,
     ),
 )
-MEASURE = (_one("--measure", "NAME", "How two concepts are compared: lin, resnik or jiang-conrath.", MODEL),)
+MEASURE = (_one("--measure", "NAME", "How two concepts are compared: {measures}.", MODEL),)
 SCORING = (
     _one(
         "--score",
         "NAME",
-        "How two sets are compared: semsim, or another such as likelihood or simgic.",
+        "How two sets are compared: {scores}.",
         MODEL,
     ),
     *MEASURE,
-    _one(
-        "--divisor", "NAME", "What semsim is divided by: request, larger, smaller, mean or geometric.", MODEL
-    ),
+    _one("--divisor", "NAME", "What semsim is divided by: {divisors}.", MODEL),
 )
 CUT = (
     _one("--top", "N|all", "How many hits: 10, or all when there is a threshold.", COMMON),
@@ -102,7 +100,7 @@ REQUEST = (
     _many("--type", "CLASS", "Only those of this class, or of one below it.", FILTERS),
     _many("--require", "CONCEPT", "Only those annotated at or below this concept.", FILTERS),
     _many("--without", "CONCEPT", "None that is annotated at or below this concept.", FILTERS),
-    _many("--absent", "CONCEPT", "A concept that is known not to hold, for --score likelihood.", MODEL),
+    _many("--absent", "CONCEPT", "A concept that is known not to hold, for --score {taking_absent}.", MODEL),
 )
 
 

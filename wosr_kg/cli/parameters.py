@@ -27,8 +27,16 @@ class Option(click.Option):
         self.group = group
 
     def get_help_record(self, ctx: click.Context) -> tuple[str, str] | None:
-        record = super().get_help_record(ctx)
-        return record and (record[0], record[1] + " Repeatable." * self.multiple)
+        """A text may name a list of `model_choices` in braces. Only showing it pays for their imports."""
+        if not (record := super().get_help_record(ctx)):
+            return None
+        flags, about = record
+        if "{" in about:
+            from wosr_kg.settings import model_choices
+
+            for title, names in model_choices().items():
+                about = about.replace(f"{{{title}}}", ", ".join(names))
+        return flags, about + " Repeatable." * self.multiple
 
 
 class Argument(click.Argument):
