@@ -6,6 +6,8 @@ import wosr_kg
 from tests.oracle import Oracle, World, by_the_rules
 from tests.support import EX, LIFE, PETS, codes, lub_both, search_both, short, turtle, written
 from wosr_kg import SourceError, UnknownConceptError, UsageError
+from wosr_kg.store.prefixes import Prefixes
+from wosr_kg.vocabulary import OBO
 
 ISO = "<http://purl.org/iso25964/skos-thes#{}>"
 EDGES = {"Cat": "Animal", "Dog": "Animal", "Oak": "Plant", "Fern": "Plant"}
@@ -216,3 +218,9 @@ def test_random_vocabularies_are_weighed_as_the_oracle_weighs_them(seed, tmp_pat
     index = wosr_kg.open(turtle(tmp_path, text), root=root, part_of=":partOf").index()
     weights = {iri: index.lub(iri, iri).weight for iri in index.concepts}
     assert weights == pytest.approx({iri: oracle.weight(iri) for iri in oracle.above})
+
+
+def test_an_obo_prefix_may_hold_a_hyphen_or_a_dot_but_another_scheme_stays():
+    expand = Prefixes({}).expand
+    assert [expand("LIFE-X:0003"), expand("ncbi.gene:7")] == [OBO + "LIFE-X_0003", OBO + "ncbi.gene_7"]
+    assert expand("my-graph:v1") == "my-graph:v1"

@@ -9,7 +9,7 @@ import numpy as np
 
 from wosr_kg.annotations.annotation_source import AnnotationSource
 from wosr_kg.annotations.pairs import Pairs
-from wosr_kg.annotations.path_following import must_be_followed
+from wosr_kg.annotations.path_following import followed, must_be_followed
 from wosr_kg.annotations.paths import (
     DEFAULT_VIA,
     AnnotationPath,
@@ -53,10 +53,10 @@ class Annotations:
     def triples(self) -> list[TripleAnnotations]:
         dataset, frequencies = self._dataset, cache(partial(stated_frequencies, self._dataset))
         paths = [path for group in self.all_paths for path in group.paths]
-        followed = {path for path in paths if must_be_followed(dataset, path)}
+        in_python = {path for path in paths if must_be_followed(dataset, path)}
         return [
             TripleAnnotations(dataset, group, frequencies, is_followed)
-            for is_followed, own in ((False, set(paths) - followed), (True, followed))
+            for is_followed, own in ((False, set(paths) - in_python), (True, in_python))
             for group in by_ending(own)
         ]
 
@@ -81,12 +81,6 @@ class Annotations:
                 asked.append(along("annotations", triples.path))
         return {f"annotations {place}": each for place, each in enumerate(asked)}
 
-    def in_triples(self) -> tuple[list[Pairs], list[Notice]]:
-        """Every annotation that is not in a table. Those of blank nodes are only counted."""
-        return [each.pairs for each in self.triples], [
-            notice for each in self.triples for notice in each.notices
-        ]
-
     def notices(self, parts: Iterable[tuple[Pairs, Mapping[str, Meaning]]]) -> list[Notice]:
         """What an ontology says its own subject is, is no faulty annotation."""
 
@@ -109,11 +103,10 @@ class Annotations:
         """Whether the triples hold an annotation along one path."""
         dataset = self._dataset
         return any(
-            len(TripleAnnotations(dataset, path, partial(stated_frequencies, dataset), True).pairs.concept)
-            if must_be_followed(dataset, path.paths[0])
+            any(followed(dataset, path))
+            if must_be_followed(dataset, path)
             else finds(dataset.select, along("annotations", path))
-            for each in alternatives(via, self._prefixes)
-            for path in by_ending([each])
+            for path in alternatives(via, self._prefixes)
         )
 
     def refuse_unmatched_settings(self) -> None:

@@ -140,7 +140,8 @@ class KnowledgeBase:
             return pairs, concepts.meanings if pairs.by_iri else self.meanings_of(pairs.concepts)
 
         parts = [with_meanings(source.pairs) for source in annotations.sources]
-        notices = [*annotations.in_triples()[1], *annotations.notices(parts)]
+        notices = [notice for triples in annotations.triples for notice in triples.notices]
+        notices += annotations.notices(parts)
         with progress.step("Ordering annotations"):
             found = collect([numbered(*part, concepts.numbers) for part in parts], concepts.hierarchy)
         return Annotated(*found, notices)
