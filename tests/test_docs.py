@@ -69,6 +69,7 @@ def link_to(folder, *files):
         ("docs/guides/authoring.md", "coffees 0.57, teas 0.61"),
         ("docs/administration.md", "Dropped urn:wosr:weights"),
         ("docs/evaluate.md", "uniform/semsim"),
+        ("docs/names.md", "'cotton' as Cotton; 'wool' as not Wool"),
     ],
 )
 def test_reference_pages(page, expected, tmp_path):
