@@ -28,7 +28,7 @@ from wosr_kg.search.live.weights_copy import WeightsCopy
 # The first level, the resources tried for each hit, and how far below a round's level the proof may start.
 _SCOUTING, _SCOUTING_OF_MANY, _STEP = (0.75, 2, 0.4), (0.83, 15, 0.5), 0.25
 _MARGIN, _LEAST_MARGIN, _MOST_MARGIN = 0.8, 0.02, 0.2
-_SHORTLIST, _MOST_CONCEPTS = 300, 1500
+_SHORTLIST, _MOST_CONCEPTS, _MOST_CONCEPTS_OF_MANY = 300, 1500, 10_000
 
 _SLACK = 1e-12  # more than the error of a sum, and less than scores are rounded by
 
@@ -60,7 +60,7 @@ class ThresholdSearch:
         level, tried, longest_step = _SCOUTING_OF_MANY if neighbourhood.counts else _SCOUTING
         while self._depth:
             proving = self._proving_level(neighbourhood)
-            near = _near(neighbourhood, max(level, proving), level + _STEP / 2)
+            near = self._near(neighbourhood, max(level, proving), level + _STEP / 2)
             contenders, others = self._contenders(near, min(max(_SHORTLIST, 4 * self._depth), MOST_SORTED))
             self.score([iri for _, iri in contenders[: tried * self._depth]])
             if (-others, "") >= self._bar:
@@ -71,7 +71,7 @@ class ThresholdSearch:
             level -= _STEP
 
         proving = self._proving_level(neighbourhood)
-        near = _near(neighbourhood, proving, (proving + self._bar_level(neighbourhood)) / 2)
+        near = self._near(neighbourhood, proving, (proving + self._bar_level(neighbourhood)) / 2)
         return self._settle(self._contenders(near, None)[0])
 
     def score(self, iris: Collection[str], *, frequencies: bool = False) -> None:
@@ -112,6 +112,17 @@ class ThresholdSearch:
         margin = _MARGIN * (1 - bar) * (1 - 1 / size) ** 2
         return max(bar - min(max(margin, _LEAST_MARGIN), _MOST_MARGIN), 0.0)
 
+    def _near(self, neighbourhood: Neighbourhood, wanted: float, highest: float) -> Near:
+        """At the level that is wanted, or up to the `highest` if too many concepts are that near."""
+        fitting = (
+            store.most_values * 3 // 4 for store in self.sources.annotated_stores
+        )  # with their aliases
+        most = min([_MOST_CONCEPTS_OF_MANY if neighbourhood.counts else _MOST_CONCEPTS, *fitting])
+        for level in np.linspace(wanted, max(highest, wanted), 3).tolist():
+            if len((near := neighbourhood.near(level)).concepts) <= most:
+                break
+        return near
+
     def _contenders(self, near: Near, limit: int | None) -> tuple[list[Standing], float]:
         """The best standing that each may reach, best first; and the most that any other resource scores."""
         least = -self._bar[0] - 10**-DECIMALS - near.granted
@@ -129,11 +140,3 @@ class ThresholdSearch:
         while contenders := [each for each in contenders if each < self._bar and each[1] not in self.fetched]:
             self.score([iri for _, iri in contenders[:batch]])
             batch *= 4
-
-
-def _near(neighbourhood: Neighbourhood, wanted: float, highest: float) -> Near:
-    """At the level that is wanted, or up to the `highest` if too many concepts are that near."""
-    for level in np.linspace(wanted, max(highest, wanted), 3).tolist():
-        if len((near := neighbourhood.near(level)).concepts) <= _MOST_CONCEPTS:
-            break
-    return near
