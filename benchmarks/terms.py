@@ -8,199 +8,184 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections import Counter
+from functools import cache, partial
 from pathlib import Path
 
 from rapidfuzz import fuzz, process
 
-import wosr_kg
+from benchmarks.measuring import Row, each, markdown
+from benchmarks.subtrees import MEASURED, Subtree
 from wosr_kg import terms
 from wosr_kg.cli.terms import reports
 from wosr_kg.output.tables import aligned
-from wosr_kg.store.sparql import iri, string
-from wosr_kg.store.turtle import HEADER
 from wosr_kg.terms import precision
 from wosr_kg.terms.corpus import Corpus
-from wosr_kg.terms.growth import substitution
-from wosr_kg.terms.growth.concept_words import ConceptWords
-from wosr_kg.terms.growth.placement import Placer
 from wosr_kg.terms.relations import CONCEPT, LABEL, LEARNED, RELATIONS
 
 ROOT = Path(__file__).parent.parent
 DATA = Path(os.environ.get("WOSR_DATA", ROOT.parent / "shared" / "data")) / "terms"
-WORDNET = "http://wordnet-rdf.princeton.edu/wn30/"
-# Placement was tuned on the subtrees of clothing, vehicle, tool and worker.
-SUBTREES = {"animal": "00015388-n", "food": "00021265-n", "structure": "04341686-n"}
+EMBEDDING = "Xenova/all-MiniLM-L6-v2"
 REMOVED = 100
+STRANGERS = 50
 
 
 def show(title, rows):
     print(f"\n{title}", *aligned(rows), sep="\n", flush=True)
 
 
-def timed(title, *arguments):
+def command(title, *arguments):
     """Run `wosr terms` in a process of its own, so that its peak memory is its own."""
-    command = [sys.executable, "-c", "from wosr_kg.cli.terms import app; app()", *map(str, arguments)]
-    start = time.perf_counter()
-    _, status, usage = os.wait4(subprocess.Popen([*command, "--quiet"]).pid, 0)
+    start, line = (
+        time.perf_counter(),
+        [sys.executable, "-m", "wosr_kg", "terms", *map(str, arguments), "--quiet"],
+    )
+    _, status, usage = os.wait4(subprocess.Popen(line, stdout=subprocess.DEVNULL).pid, 0)
     if status:
         sys.exit(f"{title} failed")
-    wall, cpu = time.perf_counter() - start, usage.ru_utime + usage.ru_stime
     peak = usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e9
-    print(f"{title}: {wall:.1f} s, {cpu:.1f} s of CPU, at most {peak:.2f} GB\n", flush=True)
+    note = f"{usage.ru_utime + usage.ru_stime:.1f} s of CPU, at most {peak:.2f} GB"
+    return Row(title, time.perf_counter() - start, note=note)
 
 
 def index(work):
-    timed("Indexing", "index", *sorted(DATA.glob("*.jsonl.xz")), "-o", work / "corpus")
+    return command("Index 44 million words", "index", *sorted(DATA.glob("*.jsonl.xz")), "-o", work / "corpus")
 
 
 def learn(work):
-    pairs = DATA / "train-pairs.tsv.gz"
-    timed("Learning", "learn", "--corpus", work / "corpus", "--pairs", pairs, "-o", work / "model")
-
-
-def finder_in(work):
-    """With the model that `learn` left there, or else with the shipped one."""
-    model = terms.Model.load(work / "model") if (work / "model").exists() else None
-    return terms.Finder(terms.open_corpus(work / "corpus"), model)
+    given = "--corpus", work / "corpus", "--pairs", DATA / "train-pairs.tsv.gz", "--embedding", EMBEDDING
+    print(markdown(command("Learn all three relations", "learn", *given, "-o", work / "model")))
 
 
 def speed(work):
-    finder, words = finder_in(work), sorted(terms.read_pairs(DATA / "test-pairs.tsv.gz")["synonym"])
-    rows = [["ranking", "median s", "95% s", "slowest s", "median CPU s"]]
-    for rank in (LEARNED, "weight-tf"):
-        finder.find("cord", "synonym", rank=rank)
-        walls, cpus = [], []
-        for word in words:
-            for relation in RELATIONS:
-                wall, cpu = time.perf_counter(), time.process_time()
-                finder.find(word, relation, rank=rank)
-                walls.append(time.perf_counter() - wall)
-                cpus.append(time.process_time() - cpu)
-        high = statistics.quantiles(walls, n=20)[-1]
-        rows.append([rank, statistics.median(walls), high, max(walls), statistics.median(cpus)])
-    show(f"A warm look-up of the top 10, over {len(walls)} of them", rows)
-    timed("A whole command", "find", "--corpus", work / "corpus", "--relation", "synonym", "--top", 3, "cord")
+    print(*map(markdown, related_terms(work)), sep="\n")
+
+
+def finder_in(work, embedding=None):
+    """With the model that `learn` left there, or else with the shipped one."""
+    model = terms.Model.load(work / "model") if (work / "model").exists() else None
+    return terms.Finder(terms.open_corpus(work / "corpus"), model, embedding=embedding)
+
+
+def remembering(finder):
+    """The shipped ranker scores all three relations at once, so a word need be ranked only once."""
+    rank = cache(partial(terms.Finder.ranking, finder))
+    finder.ranking = lambda term, relations, favoured=frozenset(): rank(term, RELATIONS, favoured)
+    return finder
+
+
+def look_ups(finder, rank, words):
+    """The seconds that each warm look-up of the top 10 hypernyms takes."""
+    finder.find("cord", "hypernym", rank=rank)
+    return each(lambda word: finder.find(word, "hypernym", rank=rank), words)
+
+
+def related_terms(work):
+    """The rows for scripts/benchmark."""
+    if not (work / "corpus").exists():
+        yield index(work)
+    words = sorted(terms.read_pairs(DATA / "test-pairs.tsv.gz")["synonym"])
+    for rank, embedding in ((LEARNED, None), (LEARNED, EMBEDDING), ("weight-tf", None)):
+        seconds = look_ups(finder_in(work, embedding), rank, words)
+        note = f"95% under {statistics.quantiles(seconds, n=20)[-1]:.2f} s"
+        yield Row(
+            f"Related terms by `{rank}`{' with MiniLM' * bool(embedding)}",
+            statistics.median(seconds),
+            note=note,
+        )
+    yield command(
+        "A whole `terms find`", "find", "--corpus", work / "corpus", "--relation", "synonym", "cord"
+    )
 
 
 def quality(work):
-    finder = finder_in(work)
+    finder = remembering(finder_in(work))
     gold, training = (terms.read_pairs(DATA / f"{name}-pairs.tsv.gz") for name in ("test", "train"))
     measured = terms.evaluate(finder, gold, training=training)
     print("\nThe test words", reports.measurements_as("table", measured), sep="\n")
     precision.plot(measured, work / "terms.png")
 
-    by_ranking = {(it.relation, it.ranking): it for it in measured}
-    from_snippets = terms.Finder(Corpus(finder.corpus.source), finder.model)
-    remote = {
-        it.relation: it
-        for it in terms.evaluate(from_snippets, gold, ranks=[LEARNED])
-        if it.ranking == LEARNED
+    others = {
+        "with the embedding model": finder_in(work, EMBEDDING),
+        "from snippets alone": terms.Finder(Corpus(finder.corpus.source), finder.model),
+    }
+    ways = {"as above": measured} | {
+        way: terms.evaluate(remembering(it), gold, ranks=[LEARNED]) for way, it in others.items()
     }
     rows = [
-        ["relation", "learned", "standard error", "× weight-tf", "same spelling only", "from snippets alone"]
+        [way, it.relation, it.precision[5], it.standard_error[5], max(it.f_curve.values())]
+        for way, measurements in ways.items()
+        for it in measurements
+        if it.ranking == LEARNED
     ]
-    for relation, related in gold.items():
-        ours, theirs = (by_ranking[relation, rank] for rank in (LEARNED, "weight-tf"))
-        exact = sum(it.related in related[it.term] for it in finder.find(list(related), relation, top=5))
-        ratio = ours.precision[5] / theirs.precision[5]
-        others = exact / 5 / len(related), remote[relation].precision[5]
-        rows.append([relation, ours.precision[5], ours.standard_error[5], ratio, *others])
-    show("Precision at 5", rows)
+    show("The learned ranking", [["", "relation", "P@5", "standard error", "best F"], *rows])
 
 
-def without_some_words(wordnet, root, finder, path):
-    """Write a subtree less some leaves and synonyms. Gives each removed word's action and right concepts."""
-    whole = ConceptWords.of(wosr_kg.open(wordnet, root=WORDNET + root))
-    names, iris, chance = dict(whole.names), whole.lexicon.iris, random.Random(0)
-    trained_on = terms.read_pairs(DATA / "train-pairs.tsv.gz")["synonym"]
+def by_spelling(subtree, word):
+    """The baseline: by edit similarity, with the names that end the word first, as a compound's head does."""
 
-    def can_be_asked(word, concept):
-        is_own = whole.concepts_by_form[word] == [concept] and word not in trained_on
-        return is_own and len(finder.corpus.about(word)[0].locate(word)[1]) > 0
+    def likeness(word, name, **options):
+        return fuzz.ratio(word, name) / 2 + 50 * word.endswith(name)
 
-    inner = set(whole.hierarchy.edge_parent.tolist())
-    removed = {CONCEPT: {}, LABEL: {}}
-    for concept in chance.sample(sorted(names), len(names)):
-        first, *others = names[concept]
-        if concept not in inner and len(removed[CONCEPT]) < REMOVED and can_be_asked(first, concept):
-            removed[CONCEPT][first] = {iris[parent] for parent in whole.parents(concept)}
-            del names[concept]
-        elif others and len(removed[LABEL]) < REMOVED and can_be_asked(others[0], concept):
-            removed[LABEL][others[0]] = {iris[concept]}
-            names[concept] = [first, *others[1:]]
-    lines = [HEADER]
-    for concept, (first, *others) in names.items():
-        said = [f"skos:prefLabel {string(first)}", *(f"skos:altLabel {string(name)}" for name in others)]
-        said += [f"skos:broader {iri(iris[parent])}" for parent in whole.parents(concept)]
-        lines.append(f"{iri(iris[concept])} a skos:Concept; {'; '.join(said)} .\n")
-    path.write_text("".join(lines), encoding="utf-8")
-    return removed
+    close = process.extract(word, list(subtree.concepts_by_form), scorer=likeness, limit=30)
+    return list(dict.fromkeys(iri for name, _, _ in close for iri in subtree.concepts_by_form[name]))
 
 
-def by_spelling(ontology, word, scorer):
-    """The concepts whose names are spelt most like the word."""
-    close = process.extract(word, list(ontology.concepts_by_form), scorer=scorer, limit=30)
-    found = dict.fromkeys(concept for name, _, _ in close for concept in ontology.concepts_by_form[name])
-    return [ontology.lexicon.iris[concept] for concept in found]
+def placement_cases(finder):
+    """Each subtree less some words, their cases, and words of the next subtree, which have no place in it."""
+    nouns, trained_on = Subtree.of_all_nouns(), terms.read_pairs(DATA / "train-pairs.tsv.gz")["synonym"]
 
+    def can_be_asked(word):
+        return word not in trained_on and len(finder.corpus.about(word).locate(word)[1]) > 0
 
-def shared_ending(word, name, **options):
-    """A name that ends the word, as a compound's head does, comes before one that is merely like it."""
-    return fuzz.ratio(word, name) / 2 + 50 * word.endswith(name)
+    wholes = [nouns.below(root) for root in MEASURED.values()]
+    parts = [whole.without_some_words(REMOVED, can_be_asked, random.Random(0)) for whole in wholes]
+    for place, (name, whole) in enumerate(zip(MEASURED, wholes, strict=True)):
+        strangers = [it.word for it in parts[place - 1][1] if it.word not in whole.concepts_by_form]
+        yield name, *parts[place], strangers[:STRANGERS]
 
 
 def placement(work):
-    finder, wordnet = finder_in(work), work / "wordnet.ttl"
-    subprocess.run([sys.executable, ROOT / "scripts" / "convert-wordnet", wordnet], check=True)
-    rows = [
-        [
-            "subtree",
-            "concepts",
-            "removed",
-            "words",
-            "first",
-            "in three",
-            "spelling first",
-            "in three",
-            "right action",
+    exercises = list(placement_cases(finder_in(work)))
+    for embedding in (None, EMBEDDING):
+        finder, outcomes = remembering(finder_in(work, embedding)), Counter()
+        rows = [
+            ["subtree", "concepts", "removed", "first", "in three", "spelling first", "in three", "action"]
         ]
-    ]
-    substituted = []
-    for name, root in SUBTREES.items():
-        removed = without_some_words(wordnet, root, finder, work / "subtree.ttl")
-        graph = wosr_kg.open(work / "subtree.ttl")
-        ontology = ConceptWords.of(graph)
-        for action, right in removed.items():
-            proposals = terms.propose(graph, finder, list(right), min_score=0).proposals
-            ours = {word: [it.concept for it in proposals if it.term == word] for word in right}
-            spelt = {word: by_spelling(ontology, word, shared_ending) for word in right}
-            shares = [
-                statistics.fmean(not right[word].isdisjoint(found[word][:cut]) for word in right)
-                for found in (ours, spelt)
-                for cut in (1, 3)
-            ]
-            agreed = statistics.fmean(it.action == action for it in proposals if it.concept in right[it.term])
-            kind = "leaves" if action == CONCEPT else "synonyms"
-            rows.append([name, len(ontology.names), kind, len(right), *shares, agreed])
-            substituted += [verdict(ontology, finder, word, right[word]) for word in right]
-    show("Removed WordNet words: the share placed at the right concept", rows)
-    counts = [[outcome, substituted.count(outcome)] for outcome in sorted(set(substituted))]
-    show("What search --corpus does with the same words", [["outcome", "words"], *counts])
+        for name, subtree, cases, strangers in exercises:
+            graph = subtree.open(embedding)
+            proposals = terms.propose(graph, finder, [case.word for case in cases], min_score=0).proposals
+            for action, kind in ((CONCEPT, "leaves"), (LABEL, "synonyms")):
+                right = {case.word: case.right for case in cases if case.action == action}
+                ours = {word: [it.concept for it in proposals if it.term == word] for word in right}
+                spelt = {word: by_spelling(subtree, word) for word in right}
+                shares = [
+                    statistics.fmean(not right[word].isdisjoint(found[word][:cut]) for word in right)
+                    for found in (ours, spelt)
+                    for cut in (1, 3)
+                ]
+                actions = [it.action == action for it in proposals if it.concept in right.get(it.term, ())]
+                rows.append([name, len(subtree.names), kind, *shares, statistics.fmean(actions)])
+            lookup, related = graph.names, terms.related_concepts(graph, finder)
+            for case in (*cases, *(subtree.case(word, None, ()) for word in strangers)):
+                outcomes[verdict(lookup, related, case)] += 1
+        show(f"Removed WordNet words, {embedding or 'no embedding model'}: the share placed right", rows)
+        show(
+            "What search --corpus does with them and with strangers",
+            [["outcome", "words"], *outcomes.items()],
+        )
 
 
-def verdict(ontology, finder, word, right):
-    placements = Placer(finder, ontology).place(word)
-    if not substitution.is_convincing(placements):
+def verdict(lookup, related, case):
+    if not (guess := lookup.replacement(case.word, related)):
         return "refused"
-    above = {list(ontology.lexicon.iris).index(concept) for concept in right}
-    if placements[0].concept in above:
-        return "the right concept"
-    while (wider := above | {parent for concept in above for parent in ontology.parents(concept)}) != above:
-        above = wider
-    return "a concept above it" if placements[0].concept in above else "another concept"
+    iri = lookup.lexicon.iris[guess.concept]
+    return (
+        "the right concept" if iri in case.right else "a concept above it" if iri in case.above else "another"
+    )
 
 
-PARTS = {part.__name__: part for part in (index, learn, speed, quality, placement)}
+PARTS = {part.__name__: part for part in (learn, speed, quality, placement)}
 
 
 def main():
@@ -217,9 +202,10 @@ def main():
     with tempfile.TemporaryDirectory() as scratch:
         work = arguments.work or Path(scratch)
         work.mkdir(parents=True, exist_ok=True)
-        for name, part in PARTS.items():
-            if name in (arguments.parts or PARTS) or (name == "index" and not (work / "corpus").exists()):
-                part(work)
+        if not (work / "corpus").exists():
+            print(markdown(index(work)))
+        for name in arguments.parts or PARTS:
+            PARTS[name](work)
 
 
 if __name__ == "__main__":

@@ -55,10 +55,10 @@ def test_a_failing_request_succeeds_once_a_proposal_is_applied(wosr, notes, in_s
 
 
 def test_search_with_a_corpus_says_what_it_substituted(wosr, corpus_folder):
-    output = wosr("search", *SHOP, "--corpus", corpus_folder, "kilt", "--format", "json")
+    output = wosr("search", *SHOP, "--corpus", corpus_folder, "bomber jacket", "Cotton", "--format", "json")
     answer = json.loads(output.out)
-    assert (answer["results"][0]["label"], answer["notices"][0]["code"]) == ("R8", "substituted")
-    assert "'kilt' is not in the ontology, so 'Skirt' was searched for" in output.err
+    assert (answer["results"][0]["label"], answer["notices"][0]["code"]) == ("R2", "substituted")
+    assert "'bomber jacket' is not in the ontology, so 'Jacket' was taken for it" in output.err
 
 
 def test_find_in_each_format(wosr, corpus_folder):

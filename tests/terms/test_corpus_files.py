@@ -132,7 +132,7 @@ def test_a_saved_model_gives_the_same_results(finder, tmp_path):
 def test_the_shipped_model_is_small_and_holds_only_arrays():
     assert model.SHIPPED.stat().st_size < 1_000_000
     with np.load(model.SHIPPED, allow_pickle=False) as arrays:
-        assert {arrays[name].dtype.kind for name in arrays} <= {"f", "i", "u"}
+        assert {arrays[name].dtype.kind for name in arrays} == {"f", "i", "u"}
 
 
 def test_a_file_that_is_no_model_of_this_version_is_refused(tmp_path, monkeypatch):
@@ -144,6 +144,6 @@ def test_a_file_that_is_no_model_of_this_version_is_refused(tmp_path, monkeypatc
     for name in ("pickle", "cut", "objects", "empty"):
         with pytest.raises(SourceError, match="not a model"):
             terms.Model.load(tmp_path / name)
-    monkeypatch.setattr(model, "VERSION", 0)
-    with pytest.raises(SourceError, match=r"model format \d, and this wosr reads up to 0"):
+    monkeypatch.setattr(model, "VERSION", 1)
+    with pytest.raises(SourceError, match="model format 2, and this wosr reads up to 1"):
         terms.Model.load(model.SHIPPED)

@@ -191,23 +191,39 @@ def test_an_endpoint_gives_its_literals_and_takes_additions(place, table, tmp_pa
 @pytest.mark.parametrize("indexed", [False, True])
 def test_search_substitutes_and_says_so(clothing, finder, indexed):
     graph = clothing.index() if indexed else clothing
-    results = terms.search(graph, finder, ["anorak", "Cotton", "skirts"], top=3)
+    results = terms.search(graph, finder, ["bomber jacket", "Cotton", "skirts"], top=3)
     assert results == graph.search(["Jacket", "Cotton", "Skirt"], top=3)
     assert [it.examples for it in results.notices] == [
-        (f"anorak → {CLOTHING}Jacket",),
+        (f"bomber jacket → {CLOTHING}Jacket",),
         (f"skirts → {CLOTHING}Skirt",),
     ]
-    assert "An anorak is a waterproof jacket" in results.notices[0].message
+    assert "A bomber jacket is a short jacket" in results.notices[0].message
+
+
+def test_a_substitute_keeps_the_importance_of_the_word(clothing, finder):
+    expected = clothing.search({"Jacket": 3, "Cotton": 1})
+    for request in ({"bomber jacket": 3, "Cotton": 1}, ["bomber jacket^3", "Cotton"]):
+        assert terms.search(clothing, finder, request) == expected != clothing.search(["Jacket", "Cotton"])
 
 
 def test_weak_evidence_is_refused_with_suggestions(clothing, finder):
-    with pytest.raises(UnknownConceptError, match="only hints at Shirt") as refusal:
+    with pytest.raises(UnknownConceptError, match="nearest: Shirt"):
         terms.search(clothing, finder, ["invoice"])
-    assert refusal.value.suggestions[0] == "Shirt"
-    with pytest.raises(UnknownConceptError, match=r"nearest: Jacket.*relates it to none"):
+    with pytest.raises(UnknownConceptError, match="nearest: Jacket"):
         terms.search(clothing, finder, ["jackit"])
-    with pytest.raises(UnknownConceptError, match="anorak"):
-        terms.search(clothing, finder, ["Cotton"], without="anorak")
+    with pytest.raises(UnknownConceptError, match="bomber jacket"):
+        terms.search(clothing, finder, ["Cotton"], without="bomber jacket")
+
+
+def test_the_look_up_takes_the_evidence_of_a_corpus(clothing, finder):
+    found = clothing.lookup("cashmere", related=terms.related_concepts(clothing, finder))
+    assert found[0].label == "Wool" != clothing.lookup("cashmere")[0].label
+    assert sum(it.score for it in found) <= 1.001
+
+
+def test_another_spelling_becomes_a_label_though_the_corpus_lacks_it(clothing, finder):
+    first = terms.propose(clothing, finder, ["sweatter"]).proposals[0]
+    assert (first.action, first.concept_label, first.evidence.snippet) == ("label", "Sweat", "")
 
 
 def test_pairs_come_from_names_and_edges(tmp_path):

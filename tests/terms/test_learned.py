@@ -10,10 +10,15 @@ from wosr_kg import terms
 from wosr_kg.terms.corpus import write_corpus
 from wosr_kg.terms.corpus_files import read_passages
 from wosr_kg.terms.learned import cues, network
+from wosr_kg.terms.learned.prototype_training import train_word_weights
+from wosr_kg.terms.learned.prototypes import WordView
+from wosr_kg.terms.learned.word_vectors import WordVectors
 from wosr_kg.terms.precision import CUTS, LENGTHS, judge
 from wosr_kg.terms.statistics import vectors
 from wosr_kg.terms.statistics.corpus_statistics import Statistics
 from wosr_kg.terms.text import Passage
+
+KINDS = {"bird": ("owl", "wren", "lark"), "tree": ("oak", "elm")}
 
 
 def statistics_of(texts):
@@ -193,12 +198,38 @@ def test_the_constant_list_never_sees_the_terms_own_answers(finder):
     assert (precision["learned"][1], precision["constant"][1], precision["constant"][5]) == (0.75, 0, 0.1)
 
 
-def test_on_part_of_a_real_dictionary_learned_beats_the_published_ranking(data, tmp_path):
-    write_corpus(islice(read_passages(data / "terms" / "webster-1913.jsonl.xz"), 20_000), tmp_path)
-    gold = terms.read_pairs(data / "terms" / "paper-words.tsv.gz")
-    with terms.open_corpus(tmp_path) as corpus:
-        found = terms.evaluate(
-            terms.Finder(corpus), {"synonym": gold["synonym"]}, ranks=["learned", "weight-tf"]
-        )
+@pytest.fixture(scope="module")
+def dictionary(data, tmp_path_factory):
+    """The first part of Webster's."""
+    folder = tmp_path_factory.mktemp("dictionary")
+    write_corpus(islice(read_passages(data / "terms" / "webster-1913.jsonl.xz"), 20_000), folder)
+    with terms.open_corpus(folder) as corpus:
+        yield corpus
+
+
+def test_on_part_of_a_real_dictionary_learned_beats_the_published_ranking(data, dictionary):
+    gold = {"synonym": terms.read_pairs(data / "terms" / "paper-words.tsv.gz")["synonym"]}
+    found = terms.evaluate(terms.Finder(dictionary), gold, ranks=["learned", "weight-tf"])
     learned, published, _ = (it.precision[10] for it in found)
     assert learned > max(1.5 * published, 0.2)
+
+
+def test_an_embedding_model_finds_more_where_the_text_is_thin(data, dictionary):
+    gold = terms.read_pairs(data / "terms" / "paper-words.tsv.gz")
+
+    def precision(embedding):
+        found = terms.evaluate(terms.Finder(dictionary, embedding=embedding), gold, ranks=["learned"])
+        return sum(it.precision[20] for it in found if it.ranking == "learned")
+
+    assert precision("Xenova/all-MiniLM-L6-v2") > 1.1 * precision(None) > 0
+
+
+def test_the_weights_of_words_know_nothing_of_those_held_out():
+    statistics = statistics_of([f"A {it} is a {kind}." for kind, own in KINDS.items() for it in own])
+    pairs = {"hypernym": {it: {kind} for kind, own in KINDS.items() for it in own}}
+    vectors, words = WordVectors(statistics), sorted(pairs["hypernym"])
+    whole, part = train_word_weights(statistics, [vectors], words, pairs, [(), {"oak", "elm", "owl"}])
+    assert whole.words[:2] == part.words[:2] == ["bird", "tree"]
+    assert (whole.counts[:2, 1].tolist(), part.counts[:2, 1].tolist()) == ([3, 2], [2, 0])
+    assert [it.prototypes[0].direct[1].any() for it in (whole, part)] == [True, False]
+    assert [WordView(whole, vectors, word).offers()[0] for word in ("wren", "oak")] == ["bird", "tree"]

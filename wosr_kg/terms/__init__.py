@@ -5,8 +5,9 @@ with terms.open_corpus("corpus") as corpus:
         print(found.related, found.score, found.evidence.snippet)
 """
 
-from importlib import import_module
 from typing import TYPE_CHECKING
+
+from wosr_kg.lazy import lazy_getattr
 
 if TYPE_CHECKING:
     from wosr_kg.terms.corpus import index_corpus, open_corpus
@@ -14,9 +15,9 @@ if TYPE_CHECKING:
     from wosr_kg.terms.finder import Finder
     from wosr_kg.terms.growth.applying import apply
     from wosr_kg.terms.growth.concept_words import ontology_pairs
-    from wosr_kg.terms.growth.placement import propose
+    from wosr_kg.terms.growth.proposing import propose
     from wosr_kg.terms.growth.review import write_proposals
-    from wosr_kg.terms.growth.substitution import search
+    from wosr_kg.terms.growth.substitution import related_concepts, search
     from wosr_kg.terms.learning import learn
     from wosr_kg.terms.model import Model
     from wosr_kg.terms.precision import evaluate
@@ -34,6 +35,7 @@ __all__ = [
     "open_corpus",
     "propose",
     "read_pairs",
+    "related_concepts",
     "search",
     "write_proposals",
 ]
@@ -49,14 +51,10 @@ _MODULES = {
     "learn": "learning",
     "ontology_pairs": "growth.concept_words",
     "open_corpus": "corpus",
-    "propose": "growth.placement",
+    "propose": "growth.proposing",
     "read_pairs": "example_pairs",
+    "related_concepts": "growth.substitution",
     "search": "growth.substitution",
     "write_proposals": "growth.review",
 }
-
-
-def __getattr__(name: str) -> object:
-    if name not in _MODULES:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(f"{__name__}.{_MODULES[name]}"), name)
+__getattr__ = lazy_getattr(__name__, _MODULES)

@@ -1,6 +1,7 @@
 """A model and its file: a NumPy archive of plain arrays and one JSON header. Nothing is pickled."""
 
 import json
+import lzma
 import zipfile
 import zlib
 from collections.abc import Iterable, Mapping
@@ -25,6 +26,7 @@ FORMAT = "wosr-terms-model"
 VERSION = 2
 SHIPPED = Path(__file__).with_name("english.model")
 _MOST_BYTES = 256 << 20
+_DAMAGE = (zipfile.BadZipFile, zlib.error, lzma.LZMAError, ValueError, LookupError, TypeError, EOFError)
 _SOURCES = ("corpus", "embedding")  # of vectors
 
 
@@ -40,8 +42,12 @@ class Model:
         patterns = {relation: list(map(astuple, found)) for relation, found in self.patterns.items()}
         about_ranker, arrays = _packed(self.ranker) if self.ranker else (None, {})
         header = {"format": FORMAT, "version": VERSION, "patterns": patterns, "ranker": about_ranker}
-        with disk.replacing(Path(path)) as file:
-            np.savez_compressed(file, header=np.frombuffer(json.dumps(header).encode(), np.uint8), **arrays)
+        arrays["header"] = np.frombuffer(json.dumps(header).encode(), np.uint8)
+        # As `np.savez_compressed` does, but LZMA makes it a quarter smaller.
+        with disk.replacing(Path(path)) as file, zipfile.ZipFile(file, "w", zipfile.ZIP_LZMA) as archive:
+            for name, array in arrays.items():
+                with archive.open(f"{name}.npy", "w") as member:
+                    np.save(member, array)
 
     @classmethod
     def load(cls, path: Path | str) -> "Model":
@@ -63,7 +69,7 @@ class Model:
                 return cls(patterns, header["ranker"] and _unpacked(header["ranker"], arrays))
         except OSError as error:
             raise SourceError(f"cannot read {path}: {error.strerror or error}") from error
-        except (zipfile.BadZipFile, zlib.error, ValueError, LookupError, TypeError, EOFError) as error:
+        except _DAMAGE as error:
             raise SourceError(f"{path} is not a model from `wosr terms learn`, or it is damaged") from error
 
 

@@ -1,181 +1,165 @@
-"""Where in an ontology a word belongs: as another label of a concept, or as a new concept below one."""
+"""Where in an ontology a word belongs: as another label of a concept, or as a new concept below one.
 
-from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
-from functools import partial
-from itertools import islice
-from typing import TYPE_CHECKING, NamedTuple
+A network weighs three kinds of evidence for each concept: the look-up of names, the corpus, and the same two
+for its parents and children. A word that resembles several children of a concept is likely another child.
+"""
+
+from collections.abc import Callable, Sequence
+from functools import cache, partial
+from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
+from rapidfuzz.distance import Postfix, Prefix
+from scipy import sparse
+from scipy.special import expit, logit, softmax
 
-from wosr_kg import progress
-from wosr_kg.errors import UsageError
-from wosr_kg.records import Notice
-from wosr_kg.terms.finder import Finder
-from wosr_kg.terms.growth.concept_words import ConceptWords, as_words
-from wosr_kg.terms.learned.ranker import Ranking
-from wosr_kg.terms.relations import CONCEPT, LABEL, LEARNED, MIN_SCORE, RELATIONS, Evidence, Proposal
-from wosr_kg.terms.text import words
+from wosr_kg.terms.growth.concept_words import ConceptWords
+from wosr_kg.terms.growth.leads import COSINE, HYPERNYM, LEAD_COLUMNS, SYNONYM, Lead
+from wosr_kg.terms.learned.network import Network
+from wosr_kg.terms.relations import CONCEPT, LABEL, Evidence
+from wosr_kg.terms.statistics.stream import Array
 
-if TYPE_CHECKING:
-    from wosr_kg.api.graph import Graph
-    from wosr_kg.api.index import Index
-
-_NEW_TERMS_PER_RELATION = 5
-_WORTH_A_LOOK_UP = 0.02
-_HEAD_WORD_BONUS = 0.2  # "barn owl" is likely an owl; training on single words cannot teach that
-_SYNONYM_SHARE = 0.25  # the ranker's synonyms are loose, so they count for less than a hypernym
+WEIGHTS_FILE = Path(__file__).with_name("placement.npz")  # made by scripts/train-placement
+_LOOKED_UP = 30
+_PER_SIGNAL = 8
+_SHORTEST_HEAD = 3
 
 
-class Lead(NamedTuple):
-    """What the corpus says of a word and one concept."""
-
-    synonym: float
-    hypernym: float  # the concept, of the word
-    hyponym: float
-    meets: bool  # they share a passage
-    evidence: Callable[[str], Evidence]  # by relation
-
-    @property
-    def score(self) -> float:
-        return self.hypernym + _SYNONYM_SHARE * self.synonym
-
-
-@dataclass(frozen=True)
-class Placement:
-    action: str
+class Placement(NamedTuple):
     concept: int
-    score: float
-    is_direct: bool  # some passage holds both the word and a name of the concept
+    action: str
+    chance: float  # that this concept is the word's own, or its parent
+    fit: float  # of the best placement: the chance that it is that concept or one above it
     evidence: Callable[[], Evidence]
 
 
-@dataclass(frozen=True)
-class Proposed:
-    proposals: list[Proposal]
-    notices: list[Notice]
+class PlacementModel(NamedTuple):
+    """A network gives the log-odds that a concept is the place, and that it is the place or above it.
+
+    The other parts are linear, each with its bias last.
+    """
+
+    network: Network
+    calibration: Array  # from the first log-odds to those against "no place"
+    action: Array  # from the features to the log-odds of `label`
+    fit: Array  # from `judged` to the log-odds of `Placement.fit`
+
+    def chances(self, log_odds: Array) -> Array:
+        """What they leave of 1 is the chance that the word has no place."""
+        chances: Array = softmax(np.append(linear(log_odds[:, :1], self.calibration), 0))[:-1]
+        return chances
+
+    def judged(self, features: Array) -> Array:
+        """The features, then the network's outputs, and last the log-odds of the concept's chance."""
+        log_odds = self.network.log_odds(features)
+        return np.column_stack([features, log_odds, logit(self.chances(log_odds).clip(1e-6, 1 - 1e-6))])
+
+
+def linear(rows: Array, weights: Array) -> Array:
+    sums: Array = rows @ weights[:-1] + weights[-1]
+    return sums
+
+
+@cache
+def shipped_placement() -> PlacementModel:
+    with np.load(WEIGHTS_FILE) as arrays:
+        calibration, action, fit, scaling, *layers = (it.astype(np.float32) for it in arrays.values())
+    return PlacementModel(Network(scaling, layers), calibration, action, fit)
 
 
 class Placer:
-    def __init__(self, finder: Finder, ontology: ConceptWords) -> None:
-        self._finder, self._ontology = finder, ontology
+    def __init__(self, ontology: ConceptWords) -> None:
+        self.ontology, size = ontology, len(ontology.taxonomy.iris)
+        self._child, self._parent = edges = np.array(ontology.edges, int).reshape(-1, 2).T
+        self._children = sparse.csr_array((np.ones(len(self._child)), tuple(edges[::-1])), (size, size))
+        children = self._children.sum(axis=1)
+        names = np.array([len(ontology.names.get(concept, ())) for concept in range(size)])
+        siblings = self._children.T @ children
+        depth = ontology.taxonomy.hierarchy.depth
+        self._shape = np.log1p(np.column_stack([children, children > 0, names, siblings, depth]))
+        self._about = [np.log(size), names.mean(), ontology.taxonomy.lookup.model is not None]
 
-    def place(self, word: str, known: Mapping[int, Lead] | None = None) -> list[Placement]:
-        """Best first. `known` holds leads from the concepts' side, which alone can speak for a long label."""
-        leads = {**(known or {}), **self._leads(word)}
-        placements = []
-        for concept, lead in sorted(leads.items()):
-            # A synonym looks as much narrower as broader; a parent looks broader.
-            action, relation = (LABEL, "synonym") if lead.hyponym >= lead.hypernym else (CONCEPT, "hypernym")
-            is_head = any(word.endswith(f" {name}") for name in self._ontology.names[concept])
-            score = min(1.0, lead.score + _HEAD_WORD_BONUS * is_head)
-            placements.append(Placement(action, concept, score, lead.meets, partial(lead.evidence, relation)))
-        return sorted(placements, key=lambda placement: -placement.score)
-
-    def discover(self) -> dict[str, dict[int, Lead]]:
-        """Terms that the ontology lacks and that the corpus relates to its labels, with those leads."""
-        ontology, relations = self._ontology, ("synonym", "hyponym")
-        labels = {concept: names[0] for concept, names in ontology.names.items() if names}
-        self._finder.announce({"hyponym": labels.values()}, [LEARNED])
-        found: defaultdict[str, dict[int, Lead]] = defaultdict(dict)
-        with progress.step("Looking for new terms", len(labels)) as advance:
-            for concept, label in labels.items():
-                if ranking := self._finder.ranking(label, RELATIONS):
-                    for row in _new_rows(ranking, relations, ontology.forms):
-                        found[ranking.pool.names[row]][concept] = _settled(_lead(ranking, row, "hyponym"))
-                advance(1)
-        return found
-
-    def _leads(self, word: str) -> dict[int, Lead]:
-        """For each concept, by whichever of its names scores best."""
-        ranking = self._finder.ranking(word, RELATIONS, self._ontology.forms)
-        if ranking is None:
-            return {}
-        found = [
-            (concept, _lead(ranking, row, "hypernym"))
-            for row, name in enumerate(ranking.pool.names)
-            for concept in self._ontology.concepts_by_form.get(name, ())
-        ]
-        return dict(sorted(found, key=lambda pair: pair[1].score))
-
-
-def propose(
-    graph: "Graph | Index",
-    finder: Finder,
-    terms: Sequence[str] = (),
-    *,
-    min_score: float = MIN_SCORE,
-    per_term: int = 3,
-) -> Proposed:
-    """Up to `per_term` places for each of `terms`, or else for each new term that the corpus offers.
-
-    The terms with the best first place come first.
-    """
-    if per_term < 1 or not 0 <= min_score <= 1:
-        raise UsageError("a term needs at least one row, and the least score is between 0 and 1")
-    ontology = ConceptWords.of(graph)
-    placer, named = Placer(finder, ontology), list(filter(words, map(as_words, terms)))
-    new = {term: {} for term in named if term not in ontology.forms} if terms else placer.discover()
-    finder.announce({"hypernym": new}, [LEARNED])
-    groups = []
-    with progress.step("Placing new terms", len(new)) as advance:
-        for term, from_concepts in new.items():
-            placements = placer.place(term, from_concepts)[:per_term]
-            if kept := [it for it in placements if it.score >= min_score]:
-                groups.append([_proposal(ontology, term, placement) for placement in kept])
-            advance(1)
-    groups.sort(key=lambda group: (-group[0].score, group[0].term))
-    unplaced = set(named) & new.keys() - {group[0].term for group in groups}
-    notices = [
-        *Notice.about("already-known", "the ontology already has some words", set(named) - new.keys()),
-        *Notice.about(
-            "unplaced", f"the corpus gives some words no place that scores {min_score:g}", unplaced
-        ),
-    ]
-    return Proposed([proposal for group in groups for proposal in group], notices)
-
-
-def _proposal(ontology: ConceptWords, term: str, placement: Placement) -> Proposal:
-    iri, label = ontology.lexicon.iris[placement.concept], ontology.lexicon.labels[placement.concept]
-    return Proposal(term, placement.action, iri, label, placement.score, placement.evidence())
-
-
-def _lead(ranking: Ranking, row: int, direction: str) -> Lead:
-    """`direction` is "hypernym" if the word was looked up, and "hyponym" if the concept was."""
-
-    def evidence(relation: str) -> Evidence:
-        return ranking.evidence(row, direction if relation == "hypernym" else relation)
-
-    # Every word has a broader one, so scores that sum to under 1 show thin text, and are raised part way.
-    scale = min(1.0, float(ranking.scores(direction).sum())) ** -0.5
-    opposite = "hyponym" if direction == "hypernym" else "hypernym"
-    synonym, above, below = (
-        scale * float(ranking.scores(it)[row]) for it in ("synonym", direction, opposite)
-    )
-    return Lead(
-        synonym,
-        above,
-        below,
-        bool((ranking.pool.cooccurrences.terms == ranking.pool.terms[row]).any()),
-        evidence,
-    )
-
-
-def _settled(lead: Lead) -> Lead:
-    """The lead without its hold on a whole pool, and with X for the new term as elsewhere."""
-    shown = {relation: lead.evidence(relation).exchanged() for relation in ("synonym", "hypernym")}
-    return lead._replace(evidence=shown.__getitem__)
-
-
-def _new_rows(ranking: Ranking, relations: Iterable[str], known: frozenset[str]) -> Iterator[int]:
-    for relation in relations:
-        scores = ranking.scores(relation)
-        rows = (row for row in np.argsort(-scores, kind="stable").tolist() if scores[row] >= _WORTH_A_LOOK_UP)
-        new = (
-            row
-            for row in rows
-            if ranking.pool.names[row] not in known
-            and bool((ranking.pool.cooccurrences.terms == ranking.pool.terms[row]).any())
+    def place(self, word: str, leads: Sequence[Lead]) -> list[Placement]:
+        """Best first."""
+        concepts, features = self.features(word, leads)
+        model = shipped_placement()
+        judged = model.judged(features)
+        actions = [LABEL if odds > 0 else CONCEPT for odds in linear(features, model.action)]
+        rows = zip(
+            concepts.tolist(), actions, expit(judged[:, -1]), expit(linear(judged, model.fit)), strict=True
         )
-        yield from islice(new, _NEW_TERMS_PER_RELATION)
+        placements = [
+            Placement(
+                concept, action, float(chance), float(fit), partial(self._evidence, leads, concept, action)
+            )
+            for concept, action, chance, fit in rows
+        ]
+        return sorted(placements, key=lambda placement: -placement.chance)
+
+    def features(self, word: str, leads: Sequence[Lead]) -> tuple[Array, Array]:
+        """The concepts that have a chance, and a row of features for each."""
+        own = self._signals(word, leads)
+        of_children, of_parents = np.zeros_like(own), np.zeros_like(own)
+        has_any = own.sum(axis=1) > 0
+        edges = np.flatnonzero(has_any[self._child] | has_any[self._parent])
+        np.maximum.at(of_children, self._parent[edges], own[self._child[edges]])
+        np.maximum.at(of_parents, self._child[edges], own[self._parent[edges]])
+        summed = self._children @ own
+        main = [SYNONYM, HYPERNYM, COSINE, -3, -2, -1]
+        signals = np.hstack([own[:, main], summed[:, main]])
+        best = np.argsort(-signals, axis=0, kind="stable")[:_PER_SIGNAL]
+        concepts = np.unique(best[np.take_along_axis(signals, best, axis=0) > 0])
+
+        beside = self._children.T @ summed[:, main] - own[:, main] * self._children.sum(axis=0)[:, None]
+        table = np.hstack([own, of_children, of_parents, summed[:, main], beside.clip(0)])[concepts]
+        spelling = [_spelling(word, self.ontology.names[concept]) for concept in concepts.tolist()]
+        about = [*self._about, bool(leads), word.count(" "), min(len(word), 20), *np.sqrt(own.max(axis=0))]
+        columns = [
+            np.log(table + 1e-3),
+            np.sqrt(table / table.max(axis=0, initial=1e-9)),
+            own[concepts],
+            np.reshape(spelling, (len(concepts), 7)),
+            self._shape[concepts],
+            np.tile(about, (len(concepts), 1)),
+        ]
+        return concepts, np.hstack(columns, dtype=np.float32)
+
+    def _signals(self, word: str, leads: Sequence[Lead]) -> Array:
+        """For every concept: its best leads, its synonymy in all, its score in the look-up, and headship."""
+        own = np.zeros((len(self._shape), len(LEAD_COLUMNS) + 3))
+        for concept, values, _ in leads:
+            own[concept, :-3] = np.maximum(own[concept, :-3], values)
+            own[concept, -3] += values[SYNONYM]
+        own[:, COSINE] **= 4
+        for guess in self.ontology.taxonomy.lookup.rank(word, _LOOKED_UP):
+            own[guess.concept, -2] = guess.score * (guess.concept in self.ontology.names)
+        # A compound is often a kind of what it ends in, as a barn owl and a catfish are.
+        for start in range(len(word) - _SHORTEST_HEAD, 0, -1):
+            own[self.ontology.concepts_by_form.get(word[start:], []), -1] = min(len(word) - start, 8) / 8
+        return own
+
+    def _evidence(self, leads: Sequence[Lead], concept: int, action: str) -> Evidence:
+        relation, column = ("synonym", SYNONYM) if action == LABEL else ("hypernym", HYPERNYM)
+        if own := [lead for lead in leads if lead.concept == concept]:
+            return max(own, key=lambda lead: lead.values[column]).evidence(relation)
+        return Evidence(("X resembles Y or the concepts next to it",), "", "")
+
+
+def _spelling(word: str, names: Sequence[str]) -> Array:
+    """How a name stands in the word, or the word in a name; the greatest of each over the names."""
+    parts = word.split()
+    rows = [
+        (
+            word.endswith(f" {name}"),
+            name.endswith(word),
+            word.startswith(name) or name.startswith(word),
+            name.split()[-1] == parts[-1],
+            name.split()[0] == parts[0],
+            min(Prefix.similarity(word, name), 8) / 8,
+            Postfix.similarity(word, name) / len(word),
+        )
+        for name in names
+    ]
+    greatest: Array = np.reshape(rows, (-1, 7)).max(axis=0, initial=0)
+    return greatest

@@ -1,79 +1,88 @@
-"""Search with words that the ontology lacks, by putting the best concept in the place of each."""
+"""Give the look-up of names the evidence of a corpus, and search with words that the ontology lacks."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Mapping
 from dataclasses import replace
-from functools import cache, partial
-from typing import TYPE_CHECKING, Any
+from functools import lru_cache
+from typing import Any
 
+from wosr_kg.api.graph import Graph
+from wosr_kg.api.index import Index
+from wosr_kg.api.taxonomy import Related
+from wosr_kg.arguments import Importance, Names
 from wosr_kg.errors import UnknownConceptError
-from wosr_kg.records import Names, Notice, Request, Results
+from wosr_kg.records import Notice, Request, Results
 from wosr_kg.terms.finder import Finder
-from wosr_kg.terms.growth.concept_words import ConceptWords, as_words
-from wosr_kg.terms.growth.placement import Placement, Placer
+from wosr_kg.terms.growth.concept_words import ConceptWords
+from wosr_kg.terms.growth.leads import leads_of
+from wosr_kg.terms.growth.placement import Placer
 from wosr_kg.terms.relations import LABEL, LEARNED
-from wosr_kg.terms.text import words
+from wosr_kg.terms.text import as_words, words
 
-if TYPE_CHECKING:
-    from wosr_kg.api.graph import Graph
-    from wosr_kg.api.index import Index
-
-LEAST_SCORE = 0.2
 _SUGGESTIONS = 5
 
 
-def search(graph: "Graph | Index", finder: Finder, concepts: Names | Request, **options: Any) -> Results:
-    """As `graph.search`, with a notice for each substitution.
+def related_concepts(graph: Graph | Index, finder: Finder) -> Related:
+    """The evidence of a corpus about any name, for `graph.lookup(name, related=…)`.
 
-    Raises UnknownConceptError, with suggestions, where the evidence is weak. Filters are never
-    substituted, since a broader concept would let through or shut out more than was asked.
+    It knows the ontology as it is now. The best concept's chance is that of its being the name's own concept
+    or a broader one, either of which may stand for the name in a search.
     """
-    request = Request.of(concepts)
+    return _related(ConceptWords(graph), finder)
+
+
+def _related(ontology: ConceptWords, finder: Finder) -> Related:
+    placer = Placer(ontology)
+
+    @lru_cache(256)
+    def related(name: str) -> list[tuple[str, float, str]]:
+        if not words(word := as_words(name)):
+            return []
+        finder.announce({"hypernym": [word]}, [LEARNED])
+        leads = leads_of(word, finder, ontology)
+        placements = placer.place(word, leads)[:_SUGGESTIONS] if leads else []
+        found: list[tuple[str, float, str]] = []
+        for place in placements:
+            chance = place.chance * (1 - placements[0].fit) if found else place.fit
+            evidence, kind = place.evidence(), "a synonym" if place.action == LABEL else "a broader concept"
+            quoted = f", from “{evidence.snippet}” in {evidence.source}" if evidence.snippet else ""
+            found.append(
+                (ontology.taxonomy.iris[place.concept], chance, f"{kind}, score {chance:.2f}{quoted}")
+            )
+        return found
+
+    return related
+
+
+def search(
+    graph: Graph | Index, finder: Finder, concepts: Names | Importance | Request, **options: Any
+) -> Results:
+    """As `graph.search`, whose options it takes, but the corpus may speak for a word that the ontology lacks.
+
+    Each substitution gives a notice. Filters are never substituted, since a broader concept would let through
+    or shut out more than was asked.
+
+    Raises:
+        UnknownConceptError: The evidence for a word is too weak. It holds the best candidates.
+    """
+    request, ontology = Request.of(concepts, complete=False), None
     notices: list[Notice] = []
-    ontology: Callable[[], ConceptWords] = cache(partial(ConceptWords.of, graph))
     while True:
         try:
             results = graph.search(request, **options)
             return replace(results, notices=[*notices, *results.notices])
         except UnknownConceptError as error:
-            if error.name not in request.concepts or ":" in error.name or not words(error.name):
+            if _replaced(request, error.name, "") == request:
                 raise
-            iri, notice = _substitute(finder, ontology(), error)
-            request = request._replace(
-                concepts=[iri if name == error.name else name for name in request.concepts]
-            )
-            notices.append(notice)
+            ontology = ontology or ConceptWords(graph)
+            iri, said = ontology.taxonomy.resolve(error.name, related=_related(ontology, finder))
+            request, notices = _replaced(request, error.name, iri), [*notices, *said]
 
 
-def is_convincing(placements: Sequence[Placement]) -> bool:
-    """Whether the best place scores well, and a passage shows it."""
-    return bool(placements) and placements[0].score >= LEAST_SCORE and placements[0].is_direct
+def _replaced(request: Request, name: str, iri: str) -> Request:
+    def replaced(given: str) -> str:
+        """With its importance, if it has one."""
+        return iri + given[len(name) :] if name in (given, given.rpartition("^")[0].strip()) else given
 
-
-def _substitute(finder: Finder, ontology: ConceptWords, error: UnknownConceptError) -> tuple[str, Notice]:
-    word, lexicon = as_words(error.name), ontology.lexicon
-    if len(same := ontology.concepts_by_form.get(word, [])) == 1:
-        concept, reason = same[0], "another form of its name"
-    else:
-        finder.announce({"hypernym": [word]}, [LEARNED])
-        placements = Placer(finder, ontology).place(word)
-        if not is_convincing(placements):
-            related = [lexicon.labels[placement.concept] for placement in placements[:_SUGGESTIONS]]
-            said = (
-                f"the corpus only hints at {', '.join(related)}"
-                if related
-                else "the corpus relates it to none"
-            )
-            suggestions = list(dict.fromkeys([*related, *error.suggestions]))
-            raise UnknownConceptError(f"{error}; {said}", error.name, suggestions) from error
-        best = placements[0]
-        evidence, kind = best.evidence(), "a synonym" if best.action == LABEL else "a broader concept"
-        concept, reason = (
-            best.concept,
-            f"{kind}, score {best.score:.2f}, from “{evidence.snippet}” in {evidence.source}",
-        )
-    message = (
-        f"{error.name!r} is not in the ontology, so {lexicon.labels[concept]!r} was searched for: {reason}"
-    )
-    return lexicon.iris[concept], Notice(
-        "substituted", message, 1, (f"{error.name} → {lexicon.iris[concept]}",)
-    )
+    if isinstance(request.concepts, Mapping):
+        return request._replace(concepts={replaced(it): share for it, share in request.concepts.items()})
+    return request._replace(concepts=list(map(replaced, request.concepts)))
