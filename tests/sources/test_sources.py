@@ -84,3 +84,17 @@ def test_a_file_that_breaks_is_not_answered_from_its_remains(tmp_path):
             graph.search("Cat")
     turtle(tmp_path, ":bo dcterms:subject :Cat .", "pets.ttl")
     assert short(graph.search("Cat")) == [("bo", 1)]
+
+
+def test_a_catalog_that_is_added_or_edited_is_read_again(tmp_path):
+    source = turtle(tmp_path, LIFE + PETS + "<urn:shop> owl:imports <urn:more> .")
+    for name in ("kit", "pup"):
+        turtle(tmp_path, f"<urn:more> a owl:Ontology . :{name} dcterms:subject :Dog .", f"{name}.ttl")
+    graph, builder = wosr_kg.open(source), IndexBuilder([str(source)], {})
+    for name in ("kit", "pup"):
+        _, watch, state = builder.build()
+        assert EX + name not in graph.index().resources
+        written(tmp_path, f'<catalog><uri name="urn:more" uri="{name}.ttl"/></catalog>', "catalog-v001.xml")
+        assert watch.state() != state
+        assert EX + name in builder.build()[0].resources
+        assert (name, 1) in short(graph.search("Dog"))

@@ -8,7 +8,6 @@ from typing import Any
 from wosr_kg.api import opening
 from wosr_kg.api.graph import Graph
 from wosr_kg.api.index import Index
-from wosr_kg.files.imports import CATALOG_NAME
 from wosr_kg.names.labels import label_queries
 from wosr_kg.search.index import file
 from wosr_kg.settings import Settings
@@ -72,8 +71,7 @@ class IndexBuilder:
 
     def _watch(self, files: Sequence[Path], knowledge: KnowledgeBase) -> Watch:
         local = (Path(source).absolute() for source in self._sources if not is_url(source))
-        catalogs = sorted({path.resolve().parent / CATALOG_NAME for path in files})  # they need not exist yet
-        paths = [*files, *catalogs, *filter(Path.is_dir, local)]
+        paths = [*files, *filter(Path.is_dir, local)]
         dataset, endpoint = knowledge.dataset, next(filter(is_url, self._sources), None)
         if endpoint is None or dataset.stored is None:
             return Watch(paths)

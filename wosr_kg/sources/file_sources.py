@@ -13,6 +13,7 @@ from wosr_kg.annotations.table import Table, read_annotations
 from wosr_kg.concepts.weights_file import drop_module_declarations
 from wosr_kg.files.documents import Document, LoadedDocuments, load_documents, open_document, prefixes_of
 from wosr_kg.files.formats import holds_annotations
+from wosr_kg.files.imports import CATALOG_NAME
 from wosr_kg.settings import Settings
 from wosr_kg.sources.background import beside
 from wosr_kg.sources.stamps import stamp_of
@@ -49,7 +50,7 @@ class FileSources:
 
     @property
     def paths(self) -> list[Path]:
-        """Every file that was read, those that others import too."""
+        """Every file that is read: those that others import too, and the catalogs that name them."""
         return [*self.given, *self._imported]
 
     def parsed(self) -> tuple[ParsedFiles, Sequence[Table]]:
@@ -91,8 +92,10 @@ class FileSources:
                 self._loaded = beside(self._read_changed_tables, load)
                 self._triples = triples
             drop_module_declarations(self._triples.oxigraph)
-        read = (document.path.absolute() for document in self._loaded.documents if document.path)
+        read = [document.path.absolute() for document in self._loaded.documents if document.path]
         self._imported = [path for path in read if path not in map(_anchored, self.documents)]
+        if self._imports_any():  # the catalogs decide what is imported, and need not exist yet
+            self._imported += sorted({path.resolve().parent / CATALOG_NAME for path in read})
         self._document_stamps = [*stamps[: len(self.documents)], *map(stamp_of, self._imported)]
 
     def _replace_changed(self, stamps: Sequence[Hashable]) -> bool:
