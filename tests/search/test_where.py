@@ -70,6 +70,16 @@ def test_a_table_counts_as_the_triples_that_load_makes_of_it(tmp_path):
         wosr_kg.open(*sources).search("Dog", where='?resource ?any "Blue"')
 
 
+def test_a_table_keeps_the_iris_that_it_writes_whether_it_is_loaded_or_not(tmp_path):
+    table = written(tmp_path, "resource,concept\nS1,ex:Hound\nS2,Cat|ex:Unlisted\n", "t.csv")
+    sources = turtle(tmp_path, LIFE + ":Hound owl:equivalentClass :Dog ."), table
+    wosr_kg.load(tmp_path / "store", *sources, prefix=PREFIX)
+    for graph in (wosr_kg.open(tmp_path / "store", prefix=PREFIX), wosr_kg.open(*sources, prefix=PREFIX)):
+        for concept, expected in {"Hound": ["S1"], "Unlisted": ["S2"], "Dog": []}.items():
+            hits = graph.search("Dog", where=f"?resource wosr:annotatedWith ex:{concept}")
+            assert [hit.resource for hit in hits] == expected
+
+
 def test_a_bad_pattern_is_refused_before_anything_is_sent(oxigraph):
     with proxy(oxigraph) as server:
         graph = wosr_kg.open(server.url)

@@ -82,10 +82,6 @@ class Pairs:
         """Which pairs are statements of absence, and so no annotations: those with a frequency of 0."""
         return np.zeros(len(self.concept), np.bool_) if self.frequency is None else self.frequency == 0
 
-    def present(self) -> "Pairs":
-        """Without the statements of absence."""
-        return self.where(~absent) if (absent := self.absent).any() else self
-
     def pooled(self) -> "Pairs":
         """Without the statements of absence that another row contradicts: triples cannot hold both."""
         if not (absent := self.absent).any():

@@ -2,7 +2,7 @@
 
 import dataclasses
 import hashlib
-from collections.abc import Collection, Container, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Container, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
@@ -13,6 +13,7 @@ from pyoxigraph import Quad
 
 from wosr_kg.annotations.reader import annotation_notices
 from wosr_kg.annotations.table import Table, read_annotations
+from wosr_kg.annotations.table_triples import concept_terms, table_triples
 from wosr_kg.concepts.rules import Meaning
 from wosr_kg.concepts.weights_file import to_load
 from wosr_kg.errors import SourceError, UsageError
@@ -22,11 +23,9 @@ from wosr_kg.records import Notice
 from wosr_kg.settings import Settings
 from wosr_kg.sources.knowledge_base import KnowledgeBase
 from wosr_kg.sources.sources import Sources, expand_example
-from wosr_kg.store import sparql
 from wosr_kg.store.addresses import refuse_mistyped_url
 from wosr_kg.store.prefixes import Prefixes
 from wosr_kg.store.protocol import Store
-from wosr_kg.store.turtle import quads_in
 from wosr_kg.vocabulary import WEIGHTS_GRAPH
 
 
@@ -71,14 +70,14 @@ class FilesToLoad:
 
     def _table_content(self, table: Table, prefixes: Prefixes, remaining: Sources | None) -> FileContent:
         meanings, members = self._meanings(table, prefixes, remaining)
-        terms = [_concept_term(cell, meanings.get(cell), members, prefixes) for cell in table.pairs.concepts]
+        terms = concept_terms(table, meanings, members, prefixes)
         pairs = table.pairs
         arrays = (pairs.resource, pairs.concept, np.empty(0) if pairs.frequency is None else pairs.frequency)
         hashes = (hashlib.sha256(array.data).hexdigest() for array in arrays)
         digest = digest_of([*pairs.resources, *terms, repr(table.labels), *hashes])
         notices = [*table.notices, *(annotation_notices([(pairs, meanings)]) if meanings else ())]
         name = table.name
-        return FileContent(name, prefixes.graph(name), digest, _table_triples(table, terms), notices)
+        return FileContent(name, prefixes.graph(name), digest, table_triples(table, terms), notices)
 
     def _meanings(
         self, table: Table, prefixes: Prefixes, remaining: Sources | None
@@ -117,41 +116,10 @@ class FilesToLoad:
         return Sources(self._documents, self._settings, self._store)
 
 
-def _concept_term(cell: str, meaning: Meaning | None, members: Container[str], prefixes: Prefixes) -> str:
-    """An IRI is kept as it is, since the ontology may change. Text that names nothing stays text."""
-    if (iri := prefixes.expand(cell) or "") not in members:
-        iri = meaning.concept if meaning and meaning.concept else prefixes.surely(cell) or ""
-    return sparql.iri(iri) if iri else sparql.string(cell)
-
-
 def _document_content(document: Document) -> FileContent:
     without_weights = to_load(document)
     triples = document.quads() if without_weights is None else without_weights
     return FileContent(document.name, document.graph, document.digest(), triples, document.notices)
-
-
-def _table_triples(table: Table, concepts: Sequence[str]) -> Iterator[Quad]:
-    def statements() -> Iterator[str]:
-        pairs = table.pairs.pooled()
-        resources = list(map(sparql.iri, pairs.resources))
-        for link, texts in (("rdfs:label", table.labels), ("wosr:identifier", table.written)):
-            yield from (f"{sparql.iri(iri)} {link} {sparql.string(text)} .\n" for iri, text in texts.items())
-        present = (
-            ~pairs.absent
-        )  # a statement of absence has only its frequency, or SPARQL would see it as true
-        for resource, concept in zip(pairs.resource[present].data, pairs.concept[present].data, strict=True):
-            yield f"{resources[resource]} wosr:annotatedWith {concepts[concept]} .\n"
-        shares = np.empty(0) if pairs.frequency is None else pairs.frequency
-        known = np.flatnonzero(shares >= 0)
-        values, which = np.unique(shares[known], return_inverse=True)
-        links = [f"<urn:wosr:frequency:{value!s}>" for value in values]
-        for link, value in zip(links, values, strict=True):
-            yield f'{link} wosr:frequency "{value!s}"^^xsd:double .\n'
-        for pair, link_number in zip(known.data, which.data, strict=True):
-            resource, concept = resources[pairs.resource[pair]], concepts[pairs.concept[pair]]
-            yield f"{resource} {links[link_number]} {concept} .\n"
-
-    return quads_in(statements())
 
 
 def digest_of(texts: Iterable[str]) -> str:

@@ -18,7 +18,7 @@ from wosr_kg.records import Notice, now
 from wosr_kg.sources.knowledge_base import KnowledgeBase
 from wosr_kg.sources.sources import Sources
 from wosr_kg.sources.stale_weights import expected_checksums
-from wosr_kg.store.copying import quads_in
+from wosr_kg.store.copying import copied_quads
 from wosr_kg.store.turtle import triples_in
 from wosr_kg.vocabulary import WEIGHTS_GRAPH
 
@@ -58,7 +58,7 @@ def weigh_into_file(sources: Sources, path: Path, *, merge: bool) -> WeightsSumm
             load_documents(sources.documents, ontology, sources.settings, descriptions=True)
             drop_module_declarations(ontology)
             if knowledge.dataset.stored:
-                ontology.extend(quads_in(knowledge.dataset.stored))
+                ontology.extend(copied_quads(knowledge.dataset.stored))
         return knowledge, record, ontology
 
     knowledge, record, ontology = _as_recorded(sources).ask(weigh)

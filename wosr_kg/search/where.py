@@ -3,21 +3,17 @@
 from collections.abc import Iterator
 from typing import Any
 
-from pyoxigraph import Literal, NamedNode, Quad
+from pyoxigraph import Quad
 
+from wosr_kg.annotations.table_triples import ANNOTATED_WITH, TABLE_PROPERTIES, concept_terms, table_triples
 from wosr_kg.errors import UsageError
-from wosr_kg.names.labels import IDENTIFIER
 from wosr_kg.search.pattern import Pattern
 from wosr_kg.sources.knowledge_base import KnowledgeBase
 from wosr_kg.store import sparql
-from wosr_kg.store.copying import quads_in
+from wosr_kg.store.copying import copied_quads
 from wosr_kg.store.embedded import MemoryStore
 from wosr_kg.store.protocol import Reader
 from wosr_kg.store.sparql import query
-from wosr_kg.vocabulary import RDFS, WOSR
-
-_ANNOTATED_WITH, _LABEL = WOSR + "annotatedWith", RDFS + "label"
-_IN_TABLES = {_ANNOTATED_WITH, _LABEL, IDENTIFIER}  # the triples that `load` would make of a table
 
 
 def resources_where(knowledge: KnowledgeBase, pattern: str) -> set[str]:
@@ -32,7 +28,7 @@ def resources_where(knowledge: KnowledgeBase, pattern: str) -> set[str]:
         )
     gathered = MemoryStore()
     for number, reader in enumerate(knowledge.dataset.readers):
-        gathered.oxigraph.extend(quads_in(reader, properties, number))
+        gathered.oxigraph.extend(copied_quads(reader, properties, number))
     gathered.oxigraph.extend(_quads_in_tables(knowledge, properties))
     with gathered.read() as reader:
         return {row[0] for row in reader.select(checked.query)}
@@ -44,7 +40,7 @@ def only_reader(knowledge: KnowledgeBase, pattern: Pattern) -> Reader | None:
     if len(dataset.readers) == 1 and not tables:
         return dataset.readers[0]
     properties = _properties(pattern)
-    if properties is None or (tables and properties & _IN_TABLES) or not dataset.readers:
+    if properties is None or (tables and properties & TABLE_PROPERTIES) or not dataset.readers:
         return None
     if len(dataset.readers) == 1 or not properties:
         return dataset.readers[-1]
@@ -81,17 +77,8 @@ def _properties(pattern: Pattern) -> set[str] | None:
 
 def _quads_in_tables(knowledge: KnowledgeBase, properties: set[str]) -> Iterator[Quad]:
     for table in knowledge.annotations.tables:
-        for link, texts in ((_LABEL, table.labels), (IDENTIFIER, table.written)):
-            if link in properties:
-                yield from (
-                    Quad(NamedNode(iri), NamedNode(link), Literal(text)) for iri, text in texts.items()
-                )
-        if _ANNOTATED_WITH in properties:
-            pairs = table.pairs.present()
-            meanings = knowledge.meanings_of(pairs.concepts)
-            concepts = [meanings[cell].concept if cell in meanings else "" for cell in pairs.concepts]
-            for resource, concept in zip(pairs.resource.tolist(), pairs.concept.tolist(), strict=True):
-                if concepts[concept]:
-                    yield Quad(
-                        *map(NamedNode, (pairs.resources[resource], _ANNOTATED_WITH, concepts[concept]))
-                    )
+        concepts = []
+        if ANNOTATED_WITH in properties:
+            meanings = knowledge.meanings_of(table.pairs.concepts)
+            concepts = concept_terms(table, meanings, knowledge.concepts.meanings, knowledge.prefixes)
+        yield from table_triples(table, concepts, properties)

@@ -10,7 +10,9 @@ from wosr_kg.store.protocol import Reader
 from wosr_kg.store.sparql import query
 
 
-def quads_in(reader: Reader, properties: Collection[str] | None = None, source: int = 0) -> Iterator[Quad]:
+def copied_quads(
+    reader: Reader, properties: Collection[str] | None = None, source: int = 0
+) -> Iterator[Quad]:
     """The triples with some properties, or all. Blank nodes of different `source`s stay apart."""
 
     def node(text: str) -> NamedNode | BlankNode:
