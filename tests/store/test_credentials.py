@@ -131,6 +131,11 @@ def test_a_key_in_the_url_is_neither_repeated_nor_logged(caplog):
     assert "s3cret" not in caplog.text
 
 
+def test_a_server_s_front_page_is_told_from_its_endpoint():
+    with proxy(None, lambda call: call.reply(404, b"")) as server, pytest.raises(StoreError, match="/query"):
+        selected(RemoteStore(server.url), LINKS)
+
+
 def test_names_hold_no_secrets():
     assert RemoteStore(A + "?key=s3cret").name == A
     assert "s3cret" not in repr(Credentials(A, "ann", SECRET, "s3cret"))

@@ -200,6 +200,8 @@ class HttpClient:
                 "; set WOSR_USER and WOSR_PASSWORD, or WOSR_TOKEN, "
                 "and WOSR_AUTH_ORIGIN unless this is the only origin that you typed"
             )
+        elif status in (404, 405):
+            message += "; check the URL: that of a SPARQL endpoint often ends in /sparql or /query"
         raise RefusedError(message, text, status)
 
 
