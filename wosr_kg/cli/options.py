@@ -94,9 +94,7 @@ CUT = (
 REQUEST = (
     _many("--like", "RESOURCE", "Ask for this resource's concepts, and leave it out.", COMMON),
     _one("--where", "PATTERN", "Only each ?resource that this SPARQL group pattern finds.", FILTERS),
-    _one(
-        "--among", "FILE", "Only those on this file's lines, or in its column resource.", FILTERS, type=Path
-    ),
+    _one("--among", "FILE", "Only those in this list, table or SPARQL results file.", FILTERS, type=Path),
     _many("--type", "CLASS", "Only those of this class, or of one below it.", FILTERS),
     _many("--require", "CONCEPT", "Only those annotated at or below this concept.", FILTERS),
     _many("--without", "CONCEPT", "None that is annotated at or below this concept.", FILTERS),

@@ -22,9 +22,9 @@ _EXCEL_SEPARATOR = re.compile(r'"?sep=([^\w\n" ])', re.IGNORECASE)
 csv.field_size_limit(max(csv.field_size_limit(), limits.LINE_LENGTH))
 
 
-def read_delimited(path: Path, header: Header) -> Iterator[Chunk]:
-    """Find the header, then yield the rows below it."""
-    lines = lines_of(path)
+def read_delimited(path: Path, header: Header, read: Iterable[str] | None = None) -> Iterator[Chunk]:
+    """Find the header, then yield the rows below it. `read` has the file's lines, if they are in memory."""
+    lines = lines_of(path) if read is None else iter(read)
     top = list(islice(lines, SEARCHED_ROWS))
     for start, end, separator, row in possible_rows(top):
         if header.find(start + 1, row):
