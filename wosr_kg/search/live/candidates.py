@@ -16,7 +16,6 @@ from wosr_kg.store import sparql
 from wosr_kg.store.sparql import Term
 
 _UNITS = 10**6  # gains are sent as integers, rounded up, so that every store adds them alike
-_IS_NAMED = "FILTER(isIRI(?resource))"
 
 
 class Candidates(NamedTuple):
@@ -87,7 +86,8 @@ def _in_store(
 ) -> _Found:
     tokens = {
         ">= 9": Term(f">= {sparql.integer(int(max(least, 0) * _UNITS))}"),
-        _IS_NAMED: Term(f"{joined} {_IS_NAMED}"),
+        # Oxigraph would read the text of every resource for this test. A fetch drops those with no IRI.
+        "FILTER(isIRI(?resource))": joined,
         "ORDER BY DESC(?wosrTotal) LIMIT 100": Term(
             f"ORDER BY DESC(?wosrTotal) LIMIT {limit}" if limit else ""
         ),
