@@ -44,7 +44,7 @@ class Neighbourhood:
         self._similarity = Similarity(copy.hierarchy, copy.weights)
         asked = query.concepts.tolist()
         self._above = {concept: closure(copy.parents, [concept]) for concept in asked}
-        self._peaks = np.array(
+        self._peaks: Floats = np.array(
             [self._similarity.similarity(each, each, query.scoring.measure) for each in asked]
         )
         self.best_score = pruning.granted(self._peaks, query.shares)
