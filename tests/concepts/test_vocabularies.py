@@ -160,18 +160,20 @@ def test_type_follows_the_sources_own_property(graph, link, options, schema):
     assert [name for name, _ in short(search_both(life, "Cat", type=":Being"))] == ["rex"]
 
 
-def test_statements_of_absence_are_no_annotations(place, tmp_path):
-    rows = "resource,concept,frequency\nnever,Cat,0\nmixed,Cat,0\nmixed,Dog,1\nboth,Cat,0\nboth,Cat,\n"
-    files = turtle(tmp_path, LIFE), written(tmp_path, rows, "seen.csv")
+@pytest.mark.parametrize("apart", [False, True])
+def test_statements_of_absence_are_no_annotations_and_cancel_none(place, tmp_path, apart):
+    header, seen = "resource,concept,frequency\n", "mixed,Dog,1\nboth,Cat,\n"
+    denied = "never,Cat,0\nmixed,Cat,0\nboth,Cat,0\n"
+    tables = enumerate([denied, seen] if apart else [denied + seen])
+    files = turtle(tmp_path, LIFE), *(written(tmp_path, header + rows, f"{n}.csv") for n, rows in tables)
     wosr_kg.load(place.location, *files)
-    for life, count in ((wosr_kg.open(*files), 3), (wosr_kg.open(place.location), 2)):
+    for life in (wosr_kg.open(*files), wosr_kg.open(place.location)):
         results = search_both(life, "Cat")
-        assert (short(results), codes(results)) == (
-            [("both", 1), ("mixed", 0.5)],
-            {"absent-annotation": count},
-        )
+        assert (short(results), codes(results)) == ([("both", 1), ("mixed", 0.5)], {"absent-annotation": 3})
         assert short(search_both(life, "Dog", require="Cat")) == [("both", 0.5)]
+        assert short(search_both(life, "Dog", without="Cat")) == [("mixed", 1)]
         assert short(life.search("Dog", where=f"?resource wosr:annotatedWith <{EX}Cat>")) == [("both", 0.5)]
+        assert len(life.search("Dog", where=f"?resource wosr:notAnnotatedWith <{EX}Cat>")) == 2
 
 
 def test_absence_may_be_stated_beside_an_annotation_as_the_release_loaded_it(graph):

@@ -82,15 +82,6 @@ class Pairs:
         """Which pairs are statements of absence, and so no annotations: those with a frequency of 0."""
         return np.zeros(len(self.concept), np.bool_) if self.frequency is None else self.frequency == 0
 
-    def pooled(self) -> "Pairs":
-        """Without the statements of absence that another row contradicts: triples cannot hold both."""
-        if not (absent := self.absent).any():
-            return self
-        keys = self.resource.astype(np.int64) << 32 | self.concept
-        keep = ~(absent & np.isin(keys, keys[~absent]))
-        frequency = None if self.frequency is None else self.frequency[keep]
-        return replace(self, resource=self.resource[keep], concept=self.concept[keep], frequency=frequency)
-
     def with_frequencies(self, noted: "Pairs", shares: Frequencies) -> "Pairs":
         """Give each pair that is also in `noted` its share there, the greatest if there are several."""
 
@@ -107,23 +98,20 @@ class Pairs:
         return replace(self, frequency=np.where(keys[found] == wanted, shares[found], np.float32("nan")))
 
     def with_absences(self, denied: "Pairs") -> "Pairs":
-        """Add, with a frequency of 0, those of `denied` that are not among the pairs yet."""
+        """Add `denied`, with a frequency of 0."""
         resources, concepts = Column(), Column()
         for pairs in (self, denied):
             resources.extend_coded(pairs.resources, pairs.resource)
             concepts.extend_coded(pairs.concepts, pairs.concept)
-        resource, concept, own = resources.array(), concepts.array(), len(self.concept)
-        keys = resource.astype(np.int64) << 32 | concept
-        keep = np.concatenate([np.ones(own, np.bool_), ~np.isin(keys[own:], keys[:own])])
-        frequency = np.zeros(len(keys), np.float32)
-        frequency[:own] = np.nan if self.frequency is None else self.frequency
+        frequency = np.zeros(len(self.concept) + len(denied.concept), np.float32)
+        frequency[: len(self.concept)] = np.nan if self.frequency is None else self.frequency
         return replace(
             self,
             resources=list(resources.numbers),
             concepts=list(concepts.numbers),
-            resource=resource[keep],
-            concept=concept[keep],
-            frequency=frequency[keep],
+            resource=resources.array(),
+            concept=concepts.array(),
+            frequency=frequency,
         )
 
     def counts(self, among: Mask) -> list[int]:

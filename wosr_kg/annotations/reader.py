@@ -19,7 +19,7 @@ from wosr_kg.annotations.paths import (
     by_ending,
 )
 from wosr_kg.annotations.table import Table
-from wosr_kg.annotations.triples import TripleAnnotations, stated_frequencies
+from wosr_kg.annotations.triples import ABSENCE, TripleAnnotations, stated_frequencies
 from wosr_kg.concepts.property_names import is_bare_name, unmatched
 from wosr_kg.concepts.rules import Meaning
 from wosr_kg.errors import SourceError, UsageError
@@ -79,6 +79,7 @@ class Annotations:
                 asked += [query("path-step").bind({"wosr:annotatedWith": sparql.iri(iri)}) for iri in steps]
             else:
                 asked.append(along("annotations", triples.path))
+        asked.append(along("annotations", ABSENCE))
         return {f"annotations {place}": each for place, each in enumerate(asked)}
 
     def notices(self, parts: Iterable[tuple[Pairs, Mapping[str, Meaning]]]) -> list[Notice]:

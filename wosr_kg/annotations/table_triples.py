@@ -6,6 +6,7 @@ import numpy as np
 from pyoxigraph import Quad
 
 from wosr_kg.annotations.table import Table
+from wosr_kg.annotations.triples import ABSENCE
 from wosr_kg.concepts.rules import Meaning
 from wosr_kg.names.labels import IDENTIFIER
 from wosr_kg.store import sparql
@@ -13,8 +14,9 @@ from wosr_kg.store.prefixes import Prefixes
 from wosr_kg.store.turtle import quads_in
 from wosr_kg.vocabulary import RDFS, WOSR
 
-ANNOTATED_WITH, _LABEL = WOSR + "annotatedWith", RDFS + "label"
-TABLE_PROPERTIES = frozenset((ANNOTATED_WITH, _LABEL, IDENTIFIER))  # beside those of frequencies
+_LABEL = RDFS + "label"
+CONCEPT_PROPERTIES = (WOSR + "annotatedWith", ABSENCE.iri)
+TABLE_PROPERTIES = frozenset((*CONCEPT_PROPERTIES, _LABEL, IDENTIFIER))  # beside those of frequencies
 
 
 def concept_terms(
@@ -45,17 +47,18 @@ def table_triples(
                 yield from (
                     f"{sparql.iri(iri)} <{link}> {sparql.string(text)} .\n" for iri, text in texts.items()
                 )
-        if ANNOTATED_WITH not in wanted:
+        if not any(link in wanted for link in CONCEPT_PROPERTIES):
             return
-        pairs = table.pairs.pooled()
+        pairs = table.pairs
         resources = list(map(sparql.iri, pairs.resources))
-        # A statement of absence has only its frequency, or SPARQL would see it as true.
-        present = ~pairs.absent
-        for resource, concept in zip(pairs.resource[present].data, pairs.concept[present].data, strict=True):
-            yield f"{resources[resource]} wosr:annotatedWith {concepts[concept]} .\n"
+        # A frequency of 0 would deny the same annotation from any other file, so absence is apart.
+        for link, own in zip(CONCEPT_PROPERTIES, (~pairs.absent, pairs.absent), strict=True):
+            if link in wanted:
+                for resource, concept in zip(pairs.resource[own].data, pairs.concept[own].data, strict=True):
+                    yield f"{resources[resource]} <{link}> {concepts[concept]} .\n"
         if properties is not None or pairs.frequency is None:
             return
-        known = np.flatnonzero(pairs.frequency >= 0)
+        known = np.flatnonzero(pairs.frequency > 0)
         values, which = np.unique(pairs.frequency[known], return_inverse=True)
         links = [f"<urn:wosr:frequency:{value!s}>" for value in values]
         for link, value in zip(links, values, strict=True):

@@ -21,6 +21,7 @@ from wosr_kg.store.sparql import query
 from wosr_kg.vocabulary import META_NAMESPACES, WOSR
 
 _ANNOTATED_WITH = PropertyPath(iri=WOSR + "annotatedWith")
+ABSENCE = PropertyPath(iri=WOSR + "notAnnotatedWith")
 
 
 @dataclass(frozen=True)
@@ -37,10 +38,9 @@ class TripleAnnotations:
         pairs, _ = self._read
         noted, shares = self.frequencies()
         pairs = pairs.with_frequencies(noted, shares) if len(shares) else pairs
-        if (
-            _ANNOTATED_WITH in self.path.paths and (shares == 0).any()
-        ):  # `load` states these by frequency alone
-            return pairs.with_absences(noted.where(shares == 0))
+        if _ANNOTATED_WITH in self.path.paths:
+            denied = Pairs.of(self.dataset.select(along("annotations", ABSENCE)))
+            return pairs.with_absences(denied) if denied.concepts else pairs
         return pairs
 
     @property

@@ -5,7 +5,12 @@ from typing import Any
 
 from pyoxigraph import Quad
 
-from wosr_kg.annotations.table_triples import ANNOTATED_WITH, TABLE_PROPERTIES, concept_terms, table_triples
+from wosr_kg.annotations.table_triples import (
+    CONCEPT_PROPERTIES,
+    TABLE_PROPERTIES,
+    concept_terms,
+    table_triples,
+)
 from wosr_kg.errors import UsageError
 from wosr_kg.search.pattern import Pattern
 from wosr_kg.sources.knowledge_base import KnowledgeBase
@@ -78,7 +83,7 @@ def _properties(pattern: Pattern) -> set[str] | None:
 def _quads_in_tables(knowledge: KnowledgeBase, properties: set[str]) -> Iterator[Quad]:
     for table in knowledge.annotations.tables:
         concepts = []
-        if ANNOTATED_WITH in properties:
+        if not properties.isdisjoint(CONCEPT_PROPERTIES):
             meanings = knowledge.meanings_of(table.pairs.concepts)
             concepts = concept_terms(table, meanings, knowledge.concepts.meanings, knowledge.prefixes)
         yield from table_triples(table, concepts, properties)

@@ -19,7 +19,9 @@ def are_counted_whole(knowledge: KnowledgeBase, sources: AnnotationSources) -> b
 
 def all_faults(knowledge: KnowledgeBase, copy: WeightsCopy, sources: AnnotationSources) -> list[Notice]:
     """An endpoint's annotations are read only if what they point at shows that some are faulty."""
-    is_sound = knowledge.dataset.version is None and not any(store.absences for store in sources.stores)
+    is_sound = knowledge.dataset.version is None and not any(
+        store.absences or store.has_denials for store in sources.stores
+    )
     is_sound = is_sound and all(
         not odd and _is_current(copy.meanings.get(iri)) for iri, odd in _sample(sources)
     )

@@ -10,6 +10,7 @@ import numpy as np
 from wosr_kg.annotations.pairs import Pairs
 from wosr_kg.annotations.paths import AnnotationPath
 from wosr_kg.annotations.reader import numbered
+from wosr_kg.annotations.triples import ABSENCE
 from wosr_kg.concepts.rules import Meaning
 from wosr_kg.scoring.arrays import Ids
 from wosr_kg.search.live.compound_queries import along, annotated_along, in_order, select_together
@@ -29,6 +30,7 @@ class AnnotatedStore:
     reader: Reader
     paths: Mapping[bool, Sequence[Term]]  # those in use, by whether they end in rdf:type
     absences: Sequence[Term]  # properties that may give an annotation the frequency 0
+    has_denials: bool  # some triple has wosr:notAnnotatedWith
     is_large: bool  # some path has FEW annotations or more
 
     @classmethod
@@ -38,12 +40,14 @@ class AnnotatedStore:
         asked: dict[tuple[Term, int] | None, Query] = {
             (term, place): nth_annotation([term], place) for term in terms for place in (1, FEW)
         }
+        asked[ABSENCE.term, 1] = nth_annotation([ABSENCE.term], 1)
         answers = select_together(reader.select, asked | {None: query("absence-properties")})
         in_use = {path.by_type: [term for term in path.alternatives if answers[term, 1]] for path in paths}
         return cls(
             reader,
             {by_type: terms for by_type, terms in in_use.items() if terms},
             [sparql.iri(link) for (link,) in answers[None]],
+            bool(answers[ABSENCE.term, 1]),
             any(answers[term, FEW] for term in terms),
         )
 
