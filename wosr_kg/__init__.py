@@ -33,7 +33,7 @@ if TYPE_CHECKING:
     from wosr_kg.api.loading import drop, load
     from wosr_kg.api.opening import open
     from wosr_kg.evaluation.comparison import evaluate
-    from wosr_kg.evaluation.results import Evaluation
+    from wosr_kg.evaluation.outcomes import Evaluation
 
 __all__ = [
     "AmbiguousConceptError",
@@ -78,6 +78,6 @@ _LAZY = {
     "open": "api.opening",
     "check": "api.checking",
     "evaluate": "evaluation.comparison",
-    "Evaluation": "evaluation.results",
+    "Evaluation": "evaluation.outcomes",
 }
 __getattr__ = lazy_getattr(__name__, _LAZY)

@@ -1,5 +1,6 @@
-"""Public names that are imported on first use, so that a command starts without NumPy."""
+"""Putting imports off until they are needed, so that a command starts without NumPy."""
 
+import sys
 from collections.abc import Callable, Mapping
 from importlib import import_module
 
@@ -13,3 +14,9 @@ def lazy_getattr(package: str, modules: Mapping[str, str]) -> Callable[[str], ob
         return getattr(import_module(f"{package}.{modules[name]}"), name)
 
     return attribute
+
+
+def is_a(value: object, *classes: str) -> bool:
+    """Whether it is of a class such as "pandas.Series". No library is imported to find out."""
+    named = (name.split(".") for name in classes)
+    return any(isinstance(value, getattr(sys.modules.get(module), name, ())) for module, name in named)

@@ -1,11 +1,19 @@
-"""Following links between named things."""
+"""Grouping things, and following links between them."""
 
 from collections import defaultdict
-from collections.abc import Container, Hashable, Iterable, Mapping
+from collections.abc import Container, Hashable, Iterable, Iterator, Mapping
+from itertools import islice
 from typing import TypeVar
 
 K = TypeVar("K", bound=Hashable)
 V = TypeVar("V")
+
+
+def batched(items: Iterable[V], size: int) -> Iterator[list[V]]:
+    """As `itertools.batched`, which Python 3.11 lacks."""
+    remaining = iter(items)
+    while batch := list(islice(remaining, size)):
+        yield batch
 
 
 def grouped(pairs: Iterable[tuple[K, V]]) -> dict[K, list[V]]:

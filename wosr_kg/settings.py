@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from os import PathLike, fspath
 from typing import Any
@@ -12,6 +12,8 @@ from wosr_kg.scoring.measures import MEASURES
 from wosr_kg.scoring.scores import DIVISORS, SCORES, Scoring, scores_taking, scoring
 from wosr_kg.scoring.weights import WEIGHTINGS
 from wosr_kg.vocabulary import DEFAULT_BASE
+
+Texts = str | Sequence[str] | None  # a setting that is a list, as a caller may give it
 
 
 @dataclass(frozen=True)
@@ -43,6 +45,11 @@ class Settings:
             raise UsageError(f"unknown setting {unknown[0]!r}; choose from {', '.join(defaults)}")
         given = {name: value for name, value in options.items() if value is not None}
         return cls(**{name: _like(defaults[name], name, value) for name, value in given.items()})
+
+    @classmethod
+    def among(cls, arguments: Mapping[str, Any]) -> "Settings":
+        """From those arguments of a call that are settings."""
+        return cls.of(**{each.name: arguments.get(each.name) for each in fields(cls)})
 
     def scoring(
         self, score: str | None = None, measure: str | None = None, divisor: str | None = None

@@ -1,5 +1,7 @@
 """The namespaces and fixed IRIs that the package uses."""
 
+from collections.abc import Iterable
+
 WOSR = "https://w3id.org/wosr#"
 RDF = "http://www.w3.org/1999/02/22-rdf-syntax-ns#"
 RDFS = "http://www.w3.org/2000/01/rdf-schema#"
@@ -39,3 +41,8 @@ META_NAMESPACES = (RDF, RDFS, OWL, XSD, SKOS, SKOSXL, PROV, WOSR, OBO_IN_OWL)
 WEIGHTS_GRAPH = "urn:wosr:weights"
 FILE_GRAPH_PREFIX = "urn:wosr:file:"
 DEFAULT_BASE = "urn:wosr:resource:"
+
+
+def turtle_header(names: Iterable[str] = PREFIXES) -> str:
+    """Declares some of the built-in prefixes, or all."""
+    return "".join(f"@prefix {name}: <{PREFIXES[name]}> .\n" for name in names)

@@ -14,7 +14,7 @@ from wosr_kg.api.weighing import weigh_into_store
 from wosr_kg.concepts.statements import BROADER, SUBCLASS
 from wosr_kg.concepts.weight_options import WeightOptions
 from wosr_kg.disk import refuse_overwriting
-from wosr_kg.errors import UsageError, WosrError
+from wosr_kg.errors import WosrError
 from wosr_kg.files.rdf_writer import write_rdf
 from wosr_kg.records import Notice, now
 from wosr_kg.sources.sources import Sources
@@ -69,14 +69,13 @@ def extend(
         refuse_overwriting(output, [*sources.paths, origin])
         write_rdf(triples, output)
         return str(output), []
-    if sources.store is None:
-        raise UsageError("--write needs a store directory or an endpoint as a source; for files, use -o FILE")
-    with sources.store.read() as reader:
+    store = sources.store_for("--write")
+    with store.read() as reader:
         is_there = reader.written.get(name) == digest
     if is_there:
-        sources.store.tidy(name)
+        store.tidy(name)
     else:
-        sources.store.write(name, triples, digest)
+        store.write(name, triples, digest)
     return name, _reweigh(sources)
 
 

@@ -15,14 +15,13 @@ _DIGEST = "answers of "
 
 def write_answers(sources: Sources, answers: Iterable[Answer], graph: str, *, explain: bool) -> int:
     """Earlier answers in the graph are replaced, but never a file or weights."""
-    if sources.store is None:
-        raise UsageError("--into needs a store directory or an endpoint as a source; for a file, use -o FILE")
+    store = sources.store_for("--into")
     iri = Prefixes(sources.settings.prefix).iri(graph, "the graph")
     if iri == WEIGHTS_GRAPH:
         raise UsageError(f"{WEIGHTS_GRAPH} is kept for wosr weigh; choose another graph")
-    with sources.store.read() as reader:
+    with store.read() as reader:
         if not reader.written.get(iri, _DIGEST).startswith(_DIGEST):
             raise StoreError(f"the graph {iri} holds a loaded file or weights; drop it, or choose another")
     statements = answers_as("rdf", answers, explain=explain)
     next(statements)  # the header, whose prefixes are known
-    return sources.store.write(iri, triples_in(statements), _DIGEST + now())
+    return store.write(iri, triples_in(statements), _DIGEST + now())

@@ -2,11 +2,10 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from itertools import chain
 from os import PathLike
 from pathlib import Path
-from typing import Any
 
 from wosr_kg.api.file_contents import FileContent, FilesToLoad, digest_of
 from wosr_kg.arguments import checking_keywords
@@ -14,14 +13,13 @@ from wosr_kg.errors import StoreChangedError, StoreError, UsageError, WosrError
 from wosr_kg.files.imports import unmet
 from wosr_kg.iris import is_blank
 from wosr_kg.records import Notice
-from wosr_kg.settings import Settings
+from wosr_kg.settings import Settings, Texts
 from wosr_kg.sources.sources import open_store
 from wosr_kg.store import sparql
+from wosr_kg.store.dataset import instances_of
 from wosr_kg.store.prefixes import Prefixes
 from wosr_kg.store.protocol import Content, Reader, Store
 from wosr_kg.vocabulary import FILE_GRAPH_PREFIX, OWL, WEIGHTS_GRAPH
-
-Texts = str | Sequence[str] | None
 
 
 @dataclass(frozen=True)
@@ -83,7 +81,7 @@ def load(
         StoreError: A graph holds other content or someone's edits, or the store failed.
         UsageError: An argument cannot be right.
     """
-    settings = _settings(locals())
+    settings = Settings.among(locals())
     if force and not replace:
         raise UsageError("--force only widens --replace; give both")
     target = Prefixes(settings.prefix).graph(into) if into else None
@@ -126,10 +124,6 @@ def drop(
                 _load(opened, [graph], settings, iri, replace=False, force=False)
     opened.drop(iri, force=force)
     return iri
-
-
-def _settings(arguments: Mapping[str, Any]) -> Settings:
-    return Settings.of(**{each.name: arguments.get(each.name) for each in fields(Settings)})
 
 
 def _opened(store: object, settings: Settings, *, create: bool = False) -> Store:
@@ -208,6 +202,6 @@ def _unmet_imports(reader: Reader, graph: str, files: Iterable[Path]) -> list[No
 
     if not (imports := objects(OWL + "imports", graph)):
         return []
-    declared = reader.select(sparql.query("declarations").bind(kind=sparql.column([OWL + "Ontology"])))
-    missing = unmet(imports, {row[0] for row in declared} | objects(OWL + "versionIRI"), files)
+    declared = instances_of(reader.select, OWL + "Ontology")
+    missing = unmet(imports, declared | objects(OWL + "versionIRI"), files)
     return Notice.about("unresolved-import", "imports that the store lacks; load their files too", missing)

@@ -1,7 +1,6 @@
 """The library's entry points."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import fields
+from collections.abc import Mapping
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -15,14 +14,12 @@ from wosr_kg.files.tables.row_filter import canonical_rows
 from wosr_kg.names.embedding import EmbeddingModel
 from wosr_kg.search.index import file
 from wosr_kg.search.index.earlier_rules import under_current_rules
-from wosr_kg.settings import Settings
+from wosr_kg.settings import Settings, Texts
 from wosr_kg.store.prefixes import Prefixes
 from wosr_kg.vocabulary import DEFAULT_BASE
 
 if TYPE_CHECKING:
     from wosr_kg.api.graph import Graph
-
-Texts = str | Sequence[str] | None
 
 
 @checking_keywords
@@ -81,8 +78,7 @@ def open(
         UsageError: A setting cannot be right, or conflicts with those of a saved index.
         SourceError: A file is missing or malformed.
     """
-    given = locals()
-    settings = Settings.of(**{each.name: given[each.name] for each in fields(Settings)})
+    settings = Settings.among(locals())
     settings.scoring()  # a misspelt name should fail before a long read
     if not sources:
         raise UsageError("name at least one source, such as -s example:clothing")

@@ -11,7 +11,6 @@ from wosr_kg.concepts.weighted_ontology import WeightedOntology
 from wosr_kg.concepts.weighting_record import WeightingRecord
 from wosr_kg.concepts.weights_file import drop_module_declarations, module_triples, to_merge
 from wosr_kg.disk import refuse_overwriting
-from wosr_kg.errors import UsageError
 from wosr_kg.files.documents import load_documents
 from wosr_kg.files.rdf_writer import syntax_for, write_rdf
 from wosr_kg.records import Notice, now
@@ -35,8 +34,7 @@ class WeightsSummary:
 
 
 def weigh_into_store(sources: Sources) -> WeightsSummary:
-    if sources.store is None:
-        raise UsageError("--write needs a store directory or an endpoint as a source; for files, use -o FILE")
+    store = sources.store_for("--write")
 
     def weigh(knowledge: KnowledgeBase) -> tuple[KnowledgeBase, WeightingRecord]:
         return knowledge, replace(_record(knowledge), checksums=expected_checksums(knowledge))
@@ -44,7 +42,7 @@ def weigh_into_store(sources: Sources) -> WeightsSummary:
     knowledge, record = _as_recorded(sources).ask(weigh)
     weights = knowledge.weighted.turtle(as_decimals=knowledge.statements.authored_doubles)
     triples = triples_in(chain([record.turtle(sources.names)], weights))
-    sources.store.write(WEIGHTS_GRAPH, triples, f"{record.digest} {record.made_at}")
+    store.write(WEIGHTS_GRAPH, triples, f"{record.digest} {record.made_at}")
     return _summary(WEIGHTS_GRAPH, knowledge.weighted, knowledge.notices())
 
 

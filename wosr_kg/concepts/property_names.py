@@ -18,7 +18,7 @@ from wosr_kg.errors import SourceError, UsageError
 from wosr_kg.iris import local_name
 from wosr_kg.reachability import grouped
 from wosr_kg.store import sparql
-from wosr_kg.store.dataset import Dataset
+from wosr_kg.store.dataset import Dataset, instances_of
 from wosr_kg.store.prefixes import Prefixes
 from wosr_kg.store.sparql import query
 from wosr_kg.vocabulary import OBO, PREFIXES, RDF, SKOS
@@ -81,9 +81,9 @@ def _named(dataset: Dataset) -> dict[str, str]:
             iris = known.get(_key(name), set())
             found[name] = iris & in_use or iris
     if names := list(filter(is_bare_name, settings.scheme)):
-        kind = sparql.column([SKOS + "ConceptScheme"])
-        rows = [*dataset.select(query("property-names").bind(kind=kind))]
-        rows += [(iri, local_name(iri)) for iri, _ in dataset.select(query("declarations").bind(kind=kind))]
+        kind = SKOS + "ConceptScheme"
+        rows = [*dataset.select(query("property-names").bind(kind=sparql.column([kind])))]
+        rows += [(iri, local_name(iri)) for iri in instances_of(dataset.select, kind)]
         found |= {name: _by_name(rows).get(_key(name), set()) for name in names}
     for name, iris in found.items():
         if len(iris) > 1:

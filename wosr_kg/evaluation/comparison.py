@@ -16,7 +16,7 @@ from wosr_kg.evaluation import statistics, thresholds
 from wosr_kg.evaluation.cases import Case, Cases
 from wosr_kg.evaluation.judgements import Judgements, ratings_in
 from wosr_kg.evaluation.metrics import Ranking
-from wosr_kg.evaluation.results import Estimate, Evaluation, Outcome, Points
+from wosr_kg.evaluation.outcomes import Estimate, Evaluation, Outcome, Points
 from wosr_kg.evaluation.statistics import Correlation, Mean, Statistic
 from wosr_kg.records import DEFAULT_TOP, Cut, Names, Notice, Requests, listed
 from wosr_kg.scoring.arrays import Floats, Offsets

@@ -6,7 +6,7 @@ import numpy as np
 
 from wosr_kg.disk import replacing
 from wosr_kg.errors import choose, needs_extra
-from wosr_kg.evaluation.results import Evaluation, Outcome
+from wosr_kg.evaluation.outcomes import Evaluation, Outcome
 
 with needs_extra("plot"):
     from matplotlib.axes import Axes

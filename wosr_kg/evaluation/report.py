@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import astuple
 
 from wosr_kg.evaluation.comparison import AT_THRESHOLD, CORRELATIONS
-from wosr_kg.evaluation.results import Estimate, Evaluation
+from wosr_kg.evaluation.outcomes import Estimate, Evaluation
 from wosr_kg.output.formats import SEPARATORS, as_json
 from wosr_kg.output.tables import Cell, aligned, delimited
 

@@ -1,7 +1,6 @@
 """rdflib and owlready2 objects as N-Quads. Neither library is imported unless the caller has it."""
 
 import io
-import sys
 from typing import Any
 
 from pyoxigraph import Literal, RdfFormat
@@ -9,17 +8,16 @@ from pyoxigraph import Literal, RdfFormat
 from wosr_kg.errors import UsageError
 from wosr_kg.files.rdf import Rdf
 from wosr_kg.iris import escape_iri
+from wosr_kg.lazy import is_a
 
 
-def object_rdf(source: object) -> Rdf:
-    if "rdflib" in sys.modules and isinstance(source, sys.modules["rdflib"].Graph):
+def object_rdf(source: Any) -> Rdf:
+    if is_a(source, "rdflib.Graph"):
         return _from_rdflib(source)
-    owlready2 = sys.modules.get("owlready2")
-    if owlready2 and isinstance(source, owlready2.World):
+    if is_a(source, "owlready2.World"):
         return _from_owlready2("owlready2-world", [source])
-    if owlready2 and isinstance(source, owlready2.Ontology):
-        ontology: Any = source
-        return _from_owlready2(ontology.base_iri.rstrip("#/"), ontology.indirectly_imported_ontologies())
+    if is_a(source, "owlready2.Ontology"):
+        return _from_owlready2(source.base_iri.rstrip("#/"), source.indirectly_imported_ontologies())
     raise UsageError(
         f"a {type(source).__name__} is not a source; give a path, an rdflib Graph or Dataset, "
         "an owlready2 Ontology or World, a data frame, or a mapping from resources to concepts"

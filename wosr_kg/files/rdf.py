@@ -6,7 +6,6 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import lru_cache
-from itertools import islice
 from typing import Any, BinaryIO
 
 from pyoxigraph import DefaultGraph, Literal, NamedNode, Quad, RdfFormat, Store, Triple, parse
@@ -14,10 +13,9 @@ from pyoxigraph import DefaultGraph, Literal, NamedNode, Quad, RdfFormat, Store,
 from wosr_kg.errors import LimitError, SourceError
 from wosr_kg.files.streams import LineFeed, as_stream, malformed
 from wosr_kg.iris import escape_iri, is_iri
+from wosr_kg.reachability import batched
 from wosr_kg.records import Notice
-from wosr_kg.vocabulary import PREFIXES
-
-_PROLOGUE = "".join(f"@prefix {name}: <{iri}> .\n" for name, iri in PREFIXES.items())
+from wosr_kg.vocabulary import turtle_header
 
 
 @lru_cache(maxsize=1 << 16)
@@ -44,10 +42,7 @@ class Rdf:
     @classmethod
     def of_turtle(cls, name: object, statements: Iterable[str]) -> "Rdf":
         """From the Turtle that a reader wrote, which may use the built-in prefixes."""
-        remaining = iter(statements)
-        blocks = [_PROLOGUE.encode()]
-        while some := list(islice(remaining, 4096)):
-            blocks.append("".join(some).encode())
+        blocks = [turtle_header().encode(), *("".join(some).encode() for some in batched(statements, 4096))]
         return cls(str(name), RdfFormat.TURTLE, lambda: blocks)
 
     def load(self, store: Store, graph: NamedNode) -> None:

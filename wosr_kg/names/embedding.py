@@ -16,7 +16,7 @@ from wosr_kg.errors import SourceError, needs_extra
 from wosr_kg.names.lexicon import Lexicon
 from wosr_kg.names.strings import Strings
 from wosr_kg.names.words import spaced
-from wosr_kg.reachability import grouped
+from wosr_kg.reachability import batched, grouped
 from wosr_kg.scoring.arrays import Ids, Singles
 
 # In order of preference: the quantised network is a quarter of the size, and faster.
@@ -54,8 +54,7 @@ class EmbeddingModel:
         by_length = grouped((len(ids), place) for place, ids in enumerate(tokens))
         with progress.step("Embedding", len(texts)) as advance:
             for places in by_length.values():
-                for start in range(0, len(places), _BATCH):
-                    batch = places[start : start + _BATCH]
+                for batch in batched(places, _BATCH):
                     vectors[batch] = self._pooled(np.array([tokens[place] for place in batch], np.int64))
                     advance(len(batch))
         return unit_rows(vectors)

@@ -1,12 +1,14 @@
 """Many strings in two arrays, so that a file can be mapped rather than parsed."""
 
+from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import islice, pairwise
+from itertools import pairwise
 from typing import overload
 
 import numpy as np
 from numpy.typing import NDArray
 
+from wosr_kg.reachability import batched
 from wosr_kg.scoring.arrays import Offsets, offsets
 
 
@@ -20,8 +22,8 @@ class Strings(Sequence[str]):
 
     @classmethod
     def of(cls, texts: Iterable[str]) -> "Strings":
-        data, lengths, remaining = bytearray(), [np.empty(0, np.int64)], iter(texts)
-        while encoded := list(map(str.encode, islice(remaining, 1 << 16))):
+        data, lengths = bytearray(), [np.empty(0, np.int64)]
+        for encoded in batched(map(str.encode, texts), 1 << 16):
             data += b"".join(encoded)
             lengths.append(np.fromiter(map(len, encoded), np.int64, len(encoded)))
         return cls(np.frombuffer(data, np.uint8), offsets(np.concatenate(lengths)))
@@ -45,6 +47,11 @@ class Strings(Sequence[str]):
 
     def __iter__(self) -> Iterator[str]:
         return (str(self._bytes[start:end], "utf-8") for start, end in pairwise(self._starts))
+
+    def place_of(self, text: str) -> int | None:
+        """They must be sorted."""
+        place = bisect_left(self, text)
+        return place if place < len(self) and self[place] == text else None
 
     def take(self, places: Sequence[int]) -> list[str]:
         if not self._bytes:

@@ -2,9 +2,9 @@
 
 from wosr_kg.records import Answer, Hit, Lub, Match, Results
 from wosr_kg.store.sparql import iri, string
-from wosr_kg.vocabulary import PREFIXES
+from wosr_kg.vocabulary import turtle_header
 
-HEADER = "".join(f"@prefix {name}: <{PREFIXES[name]}> .\n" for name in ("wosr", "rdfs", "prov", "xsd"))
+HEADER = turtle_header(("wosr", "rdfs", "prov", "xsd"))
 
 
 def search(results: Results, *, explain: bool, name: str | None = None) -> str:

@@ -10,6 +10,7 @@ from typing import NamedTuple
 from wosr_kg.records import Match, Results
 
 Cell = str | int | float | None
+_LONGEST_LABEL = 70
 _FORMULA = re.compile(r"\s*(?:[=@]|[+-](?!\d*\.?\d+$))")
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
 
@@ -109,8 +110,8 @@ def pair_cells(match: Match, results: Results) -> list[Cell]:
     return [match.similarity, requested, f"{'~' if bound else '='} {results.label(match.matched)}", bound]
 
 
-def _shortened(label: str, longest: int = 70) -> str:
-    return label if len(label) <= longest else label[: longest - 1] + "…"
+def _shortened(label: str) -> str:
+    return label if len(label) <= _LONGEST_LABEL else label[: _LONGEST_LABEL - 1] + "…"
 
 
 def _width(text: str) -> int:

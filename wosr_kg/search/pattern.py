@@ -33,7 +33,6 @@ class Pattern(NamedTuple):
     """A checked pattern. It is written anew from its tokens, so every store reads it as it was checked."""
 
     group: Term  # in braces, with whole IRIs, so that it needs no prefix
-    iris: frozenset[str]  # that it names
 
     @classmethod
     def of(cls, text: str, prefixes: Prefixes) -> "Pattern":
@@ -50,7 +49,7 @@ class Pattern(NamedTuple):
             raise UsageError(f"--where is not a valid SPARQL group pattern: {cause}") from error
         if pyoxigraph.Variable("resource") not in getattr(solutions, "variables", ()):
             raise UsageError("--where must bind ?resource, as in '?resource schema:price ?p FILTER(?p < 50)'")
-        return cls(group, frozenset(token[1:-1] for token in tokens if token[0] == "<" and token[-1] == ">"))
+        return cls(group)
 
     @property
     def query(self) -> Query:

@@ -99,6 +99,14 @@ class Sources:
     def prefixes(self) -> Prefixes:
         return self._files.parsed()[0].prefixes
 
+    def store_for(self, flag: str) -> Store:
+        """The store that `flag` writes to. Raises `UsageError` if there is none."""
+        if self.store is None:
+            raise UsageError(
+                f"{flag} needs a store directory or an endpoint as a source; for a file, use -o FILE"
+            )
+        return self.store
+
     def with_settings(self, settings: Settings) -> "Sources":
         """The same sources under settings that differ in nothing that decides how a file is parsed."""
         other = copy(self)

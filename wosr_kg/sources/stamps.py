@@ -1,12 +1,12 @@
 """The version of a source that is not a store: a value that changes whenever the source does."""
 
-import sys
 from collections.abc import Hashable
 from pathlib import Path
 from typing import Any
 
 from wosr_kg.disk import file_stamp
 from wosr_kg.errors import SourceError
+from wosr_kg.lazy import is_a
 from wosr_kg.store import directory
 
 
@@ -25,11 +25,9 @@ def stamp_of(source: Any) -> Hashable:
         except OSError as error:
             raise SourceError(f"{source}: {error.strerror}") from error
         return stamp if source.is_file() else "read once"
-    if "rdflib" in sys.modules and isinstance(source, sys.modules["rdflib"].Graph):
+    if is_a(source, "rdflib.Graph"):
         return sum(map(hash, source))
-    if (owlready2 := sys.modules.get("owlready2")) and isinstance(
-        source, owlready2.World | owlready2.Ontology
-    ):
+    if is_a(source, "owlready2.World", "owlready2.Ontology"):
         changes: int = getattr(source, "world", source).graph.db.total_changes  # its triples are in SQLite
         return changes
     return "read once"

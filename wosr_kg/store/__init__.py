@@ -1,1 +1,1 @@
-"""Where triples and tables come from: stores, files, and the SPARQL that is sent."""
+"""Asking and writing a store, embedded or remote, and the SPARQL that is sent."""

@@ -1,8 +1,8 @@
 """Checksums that a store works out by itself, so that a change shows without reading the rows again."""
 
-import hashlib
 from collections.abc import Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from hashlib import md5
 from itertools import chain
 from urllib.parse import quote
 
@@ -13,7 +13,7 @@ from wosr_kg.store.sparql import Query, Term, query
 # The number of rows and a sum over them, as "COUNT:SUM", by the name of a query. One without rows is absent.
 Sums = dict[str, str]
 
-_NO_LETTERS = str.maketrans("", "", "abcdef")
+_DIGITS = 10
 
 
 def hashed(asked: Query, *, predictable: bool = False) -> Query:
@@ -30,10 +30,15 @@ def hashed(asked: Query, *, predictable: bool = False) -> Query:
 
 def predicted(name: str, rows: Iterable[Row]) -> Sums:
     """What a store gives for the predictable checksum of a query with these rows."""
-    texts = (" ".join(quote(cell, safe="") for cell in row) for row in rows)
-    digests = (hashlib.md5(text.encode(), usedforsecurity=False).hexdigest() for text in texts)
-    values = [int("1" + digest.translate(_NO_LETTERS)[:10]) for digest in digests]
+    texts = (" ".join(quote(cell, safe="") for cell in row).encode() for row in rows)
+    values = digit_hashes(texts, _DIGITS)
     return {name: f"{len(values)}:{sum(values)}"} if values else {}
+
+
+def digit_hashes(texts: Iterable[bytes], digits: int) -> list[int]:
+    """A hash that SPARQL can add up: 1, and then the first decimal digits of an MD5."""
+    digests = " 1".join(["", *[md5(text, usedforsecurity=False).hexdigest() for text in texts]])
+    return [int(each[: digits + 1]) for each in digests.encode().translate(None, b"abcdef").split()]
 
 
 def counted(asked: Query) -> Query:

@@ -2,10 +2,11 @@
 
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import chain, islice
+from itertools import chain
 
 from wosr_kg.iris import is_iri
 from wosr_kg.memo import Memo
+from wosr_kg.reachability import batched
 from wosr_kg.records import Notice
 from wosr_kg.settings import Settings
 from wosr_kg.store import sparql
@@ -13,21 +14,20 @@ from wosr_kg.store.checksums import hashed, sums_of
 from wosr_kg.store.embedded import MemoryStore
 from wosr_kg.store.prefixes import Prefixes
 from wosr_kg.store.protocol import Reader, Row, Select
-from wosr_kg.store.sparql import Query, Term
+from wosr_kg.store.sparql import Query
 
 _VALUES_AT_ONCE = 1000
 
 
-def select_with(select: Select, query: Query, variable: str, rows: Iterable[Iterable[Term]]) -> Iterator[Row]:
-    """Run `query` with any number of VALUES rows, in batches that every store takes."""
-    remaining = iter(rows)
-    while batch := list(islice(remaining, _VALUES_AT_ONCE)):
+def select_for(select: Select, query: Query, variable: str, iris: Iterable[str]) -> Iterator[Row]:
+    """Run `query` for any number of IRIs, in batches that every store takes. Other text can match nothing."""
+    for batch in batched(sparql.column(filter(is_iri, iris)), _VALUES_AT_ONCE):
         yield from select(query.bind(None, **{variable: batch}))
 
 
-def select_for(select: Select, query: Query, variable: str, iris: Iterable[str]) -> Iterator[Row]:
-    """Run `query` for some IRIs. Other text can match nothing."""
-    return select_with(select, query, variable, sparql.column(filter(is_iri, iris)))
+def instances_of(select: Select, *classes: str) -> set[str]:
+    """Whatever is declared to be of one of these classes."""
+    return {row[0] for row in select(sparql.query("declarations").bind(kind=sparql.column(classes)))}
 
 
 def finds(select: Select, query: Query) -> bool:

@@ -7,7 +7,7 @@ from contextlib import AbstractContextManager, ExitStack, contextmanager, nullco
 from dataclasses import replace
 from functools import cached_property
 from io import BytesIO
-from itertools import chain, islice
+from itertools import chain
 from pathlib import Path
 from typing import IO, Any, NamedTuple, cast
 
@@ -25,6 +25,7 @@ from pyoxigraph import (
 
 from wosr_kg import progress
 from wosr_kg.errors import StoreError, UsageError
+from wosr_kg.reachability import batched
 from wosr_kg.store import directory
 from wosr_kg.store.graph_checksum import Checksum, checksum_of_quads
 from wosr_kg.store.protocol import Content, Reader, Row
@@ -107,11 +108,8 @@ class _Database:
 
 
 def _batches(graph: str, triples: Iterable[Triple | Quad]) -> Iterator[list[Quad]]:
-    node, remaining = graph_node(graph), iter(triples)
-    while batch := [
-        Quad(each.subject, each.predicate, each.object, node) for each in islice(remaining, _BATCH)
-    ]:
-        yield batch
+    node = graph_node(graph)
+    return batched((Quad(each.subject, each.predicate, each.object, node) for each in triples), _BATCH)
 
 
 @contextmanager

@@ -2,7 +2,6 @@
 
 from array import array
 from collections.abc import Iterable, Iterator
-from hashlib import md5
 from typing import NamedTuple, cast
 
 import numpy as np
@@ -10,6 +9,7 @@ import pyoxigraph
 from pyoxigraph import QuerySolutions, RdfFormat
 
 from wosr_kg.errors import StoreError
+from wosr_kg.store.checksums import digit_hashes
 from wosr_kg.store.protocol import Row, Select
 from wosr_kg.store.sparql import Query, Term, about, query
 
@@ -53,10 +53,7 @@ def checksum_of_quads(blocks: Iterable[bytes], graph: str) -> Checksum:
             marked = b"".join([line + ending + b"\n" for line in lines if mark in line])
             others.extend(pyoxigraph.parse(marked, RdfFormat.N_QUADS, lenient=True))
             lines = [line for line in lines if mark not in line]
-        digests = " 1".join(["", *[md5(line + b" .", usedforsecurity=False).hexdigest() for line in lines]])
-        hashes.extend(
-            [int(each[: _DIGITS + 1]) for each in digests.encode().translate(None, b"abcdef").split()]
-        )
+        hashes.extend(digit_hashes([line + b" ." for line in lines], _DIGITS))
         identities.extend(map(hash, lines))
 
     def select(asked: Query) -> Iterator[Row]:

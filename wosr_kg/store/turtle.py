@@ -1,13 +1,13 @@
 """Turtle that wosr writes itself, as triples. Text is far quicker to make than pyoxigraph's terms."""
 
 from collections.abc import Iterable, Iterator
-from itertools import islice
 
 from pyoxigraph import Quad, RdfFormat, Triple, parse
 
-from wosr_kg.vocabulary import PREFIXES
+from wosr_kg.reachability import batched
+from wosr_kg.vocabulary import turtle_header
 
-HEADER = "".join(f"@prefix {name}: <{iri}> .\n" for name, iri in PREFIXES.items())
+HEADER = turtle_header()
 
 
 def triples_in(statements: Iterable[str]) -> Iterator[Triple]:
@@ -16,6 +16,5 @@ def triples_in(statements: Iterable[str]) -> Iterator[Triple]:
 
 def quads_in(statements: Iterable[str]) -> Iterator[Quad]:
     """Each statement is whole, uses only the built-in prefixes, and gives its blank nodes no labels."""
-    remaining = iter(statements)
-    while batch := list(islice(remaining, 5000)):
+    for batch in batched(statements, 5000):
         yield from parse(HEADER + "".join(batch), RdfFormat.TURTLE, lenient=True)

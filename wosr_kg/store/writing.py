@@ -16,6 +16,7 @@ from pyoxigraph import NamedNode, Triple
 
 from wosr_kg.errors import StoreError, UsageError
 from wosr_kg.iris import is_blank
+from wosr_kg.reachability import batched
 from wosr_kg.store.graph_checksum import stored_checksum
 from wosr_kg.store.protocol import Connection, Content, Row
 from wosr_kg.store.registry import (
@@ -239,8 +240,8 @@ class Writer:
                 elif not (record.content or record.partial):
                     last.append((graph, text))
         for texts in (superseded, last):
-            for start in range(0, len(texts), _RECORDS_AT_ONCE):
-                self._send("delete-triples", texts[start : start + _RECORDS_AT_ONCE])
+            for batch in batched(texts, _RECORDS_AT_ONCE):
+                self._send("delete-triples", batch)
         if superseded or last:
             self._refresh()
 

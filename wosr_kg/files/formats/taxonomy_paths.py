@@ -14,7 +14,7 @@ from wosr_kg.files.tables.delimited import lines_of
 from wosr_kg.files.tables.header import Columns
 from wosr_kg.files.tables.sheets import sheets_of
 from wosr_kg.files.tables.table_rows import is_workbook, read_rows, read_table
-from wosr_kg.files.taxonomy import Taxon, as_skos, name_key
+from wosr_kg.files.taxa import Taxon, as_skos, name_key
 from wosr_kg.records import Notice
 
 _COLUMNS = Columns(

@@ -8,7 +8,7 @@ from wosr_kg.files.source_file import SourceFile
 from wosr_kg.files.tables.cells import is_missing, split_cell
 from wosr_kg.files.tables.header import Chunk, Columns
 from wosr_kg.files.tables.table_rows import read_table
-from wosr_kg.files.taxonomy import Taxon, as_skos, name_key, paths_of
+from wosr_kg.files.taxa import Taxon, as_skos, name_key, paths_of
 from wosr_kg.records import Notice
 
 _COLUMNS = Columns(

@@ -1,27 +1,22 @@
 """pandas and Polars frames, and mappings, as tables. Neither library is imported unless the caller has it."""
 
-import sys
 from collections.abc import Iterable, Iterator
 from numbers import Real
 from typing import Any
 
 from wosr_kg.errors import SourceError
 from wosr_kg.files.tables.header import Chunk, Columns, Header
+from wosr_kg.lazy import is_a
 
 _CHUNK_ROWS = 1 << 16
 
 
 def is_frame(source: object) -> bool:
-    return _is_a(source, "pandas.DataFrame", "polars.DataFrame", "polars.LazyFrame", "pyarrow.Table")
+    return is_a(source, "pandas.DataFrame", "polars.DataFrame", "polars.LazyFrame", "pyarrow.Table")
 
 
 def is_series(source: object) -> bool:
-    return _is_a(source, "pandas.Series", "polars.Series")
-
-
-def _is_a(source: object, *classes: str) -> bool:
-    named = (name.split(".") for name in classes)
-    return any(isinstance(source, getattr(sys.modules.get(module), name, ())) for module, name in named)
+    return is_a(source, "pandas.Series", "polars.Series")
 
 
 def series_items(series: Any) -> Iterator[tuple[object, object]]:
@@ -34,7 +29,7 @@ def read_frame(native: Any, columns: Columns) -> Iterator[Chunk]:
     import narwhals
 
     header = Header("the frame", columns)
-    if _is_a(native, "pandas.DataFrame"):
+    if is_a(native, "pandas.DataFrame"):
         index = [name for name in native.index.names if name is not None and name not in native.columns]
         native = (native.reset_index(index) if index else native).rename(columns=str)
         header.find(None, list(native.columns))  # which refuses a doubled column by name

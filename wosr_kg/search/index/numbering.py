@@ -1,6 +1,5 @@
 """From the names in a request to an index's numbers."""
 
-from bisect import bisect_left
 from collections.abc import Iterable, Sequence
 from functools import cached_property, lru_cache, partial
 
@@ -85,9 +84,7 @@ class Numbering:
         return frozenset(found), unknown
 
     def resource_with(self, iri: str) -> int | None:
-        iris = self._snapshot.resources.iris
-        place = bisect_left(iris, iri)
-        return place if place < len(iris) and iris[place] == iri else None
+        return self._snapshot.resources.iris.place_of(iri)
 
     @cached_property
     def _resources_by_name(self) -> ResourcesByName:

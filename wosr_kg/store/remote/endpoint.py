@@ -16,7 +16,7 @@ from wosr_kg.store.registry import Registry
 from wosr_kg.store.remote.client import LONGEST_FORM, Client
 from wosr_kg.store.remote.credentials import Credentials
 from wosr_kg.store.remote.http import RefusedError
-from wosr_kg.store.remote.paging import AS_SERVED, Answers, Dataset
+from wosr_kg.store.remote.paging import AS_SERVED, Pager, QueryDataset
 from wosr_kg.store.remote.update_lines import statements
 from wosr_kg.store.sparql import Query, Term, about, query, triples_update, update
 
@@ -65,7 +65,7 @@ class Endpoint:
         self._is_jena = False
         self._writing: Client | None = None
         self._credentials = credentials
-        self.answers = Answers(self._reading)
+        self.pager = Pager(self._reading)
         self.name = self._reading.name
 
     @property
@@ -77,10 +77,10 @@ class Endpoint:
     def is_known(self) -> bool:
         return self.software in ("oxigraph", "virtuoso", "jena")
 
-    def rows(self, query: Query, dataset: Dataset = AS_SERVED, patience: float = 1) -> Iterator[Row]:
+    def rows(self, query: Query, dataset: QueryDataset = AS_SERVED, patience: float = 1) -> Iterator[Row]:
         """Raises `StoreError` rather than end early. A store of triples alone has nothing in a GRAPH."""
         try:
-            return self.answers.rows(query, dataset, patience)
+            return self.pager.rows(query, dataset, patience)
         except RefusedError as error:
             if "QuadsOperationInTriplesMode" in error.said:  # Blazegraph, and so Wikidata
                 return iter(())
@@ -94,7 +94,7 @@ class Endpoint:
         """Whether a repeating path stays within one of the graphs that FROM names."""
         if self.is_known:
             return False
-        two_graphs = Dataset("FROM <urn:wosr:nothing> FROM <urn:wosr:nothing:else>")
+        two_graphs = QueryDataset("FROM <urn:wosr:nothing> FROM <urn:wosr:nothing:else>")
         return len(list(self.rows(query("store/probe-paths"), two_graphs))) > 1
 
     def records(self) -> Layout:

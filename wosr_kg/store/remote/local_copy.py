@@ -54,7 +54,7 @@ class LocalCopy:
                         f"{name} holds a term that cannot be copied ({error}); {_CURE}"
                     ) from None
                 advance(1)
-        if self._blanks and count > (self._endpoint.answers.row_cap or count):
+        if self._blanks and count > (self._endpoint.pager.row_cap or count):
             raise StoreError(f"{name} cuts answers, so its blank nodes cannot be copied; {_CURE}")
 
     def _quad(self, row: Row, graph: NamedNode) -> Quad:

@@ -32,7 +32,7 @@ _VIRTUOSO_CELL = f'IF(isBlank(?x), CONCAT("_:", SUBSTR(STR(?x), {len(_VIRTUOSO_B
 
 
 @dataclass(frozen=True)
-class Dataset:
+class QueryDataset:
     """How a request tells the server which graphs to read."""
 
     clauses: str = ""
@@ -46,7 +46,7 @@ class Dataset:
         return f"{select.prologue}{body[:start]} {self.clauses} {body[start:]}"
 
 
-AS_SERVED = Dataset()
+AS_SERVED = QueryDataset()
 
 
 @dataclass(frozen=True)
@@ -55,7 +55,7 @@ class _Selection:
 
     query: Query
     variables: tuple[str, ...]
-    dataset: Dataset
+    dataset: QueryDataset
     prefix: str = ""
 
     @property
@@ -84,7 +84,7 @@ class _Selection:
         return replace(self.query, body=f"SELECT {cells} {_END_COLUMN} WHERE {{ {{ {rows} }} }}")
 
 
-class Answers:
+class Pager:
     """Runs queries, and learns from them what the server is and where it cuts."""
 
     def __init__(self, client: Client) -> None:
@@ -92,7 +92,7 @@ class Answers:
         self._longest = 1  # the most rows seen in one response; no server cuts at none
         self.row_cap: int | None = None
 
-    def rows(self, select: Query, dataset: Dataset = AS_SERVED, patience: float = 1) -> Iterator[Row]:
+    def rows(self, select: Query, dataset: QueryDataset = AS_SERVED, patience: float = 1) -> Iterator[Row]:
         own_limit = _OWN_LIMIT.search(select.body[-100:])
         first = select if own_limit else replace(select, body=f"{select.body}\nLIMIT {FIRST_ROWS}")
         variables, rows = self._json(first, dataset, patience)
@@ -116,7 +116,7 @@ class Answers:
         return rows < self._longest and rows != self.row_cap
 
     def _json(
-        self, select: Query, dataset: Dataset, patience: float = 1
+        self, select: Query, dataset: QueryDataset, patience: float = 1
     ) -> tuple[tuple[str, ...], list[Row]]:
         answer = self._client.select(dataset.applied(select), dataset.parameters, patience)
         try:

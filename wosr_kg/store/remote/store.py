@@ -71,12 +71,12 @@ class RemoteStore(WritableStore):
     @property
     def row_cap(self) -> int | None:
         """The number of rows at which the server has been seen to cut an answer."""
-        return self._endpoint.answers.row_cap
+        return self._endpoint.pager.row_cap
 
     def probe_row_cap(self) -> int | None:
         """Look for a cap of up to 50,000 rows, with one query that reads no data."""
         if self.row_cap is None:
-            self._endpoint.answers.probe(FIRST_ROWS + 1)
+            self._endpoint.pager.probe(FIRST_ROWS + 1)
         return self.row_cap
 
     @contextmanager

@@ -10,7 +10,7 @@ from wosr_kg.store.protocol import Row, Select
 from wosr_kg.store.registry import REGISTRY_GRAPH, without_records
 from wosr_kg.store.remote.endpoint import Endpoint, Layout
 from wosr_kg.store.remote.local_copy import LocalCopy
-from wosr_kg.store.remote.paging import AS_SERVED, Dataset
+from wosr_kg.store.remote.paging import AS_SERVED, QueryDataset
 from wosr_kg.store.sparql import Query, query
 from wosr_kg.store.store_reader import StoreReader
 from wosr_kg.vocabulary import WEIGHTS_GRAPH
@@ -19,7 +19,7 @@ MOST_VIRTUOSO_GRAPHS = 4_000
 _NO_GRAPH = "urn:wosr:nothing"
 _JENA_DEFAULT_GRAPH = "urn:x-arq:DefaultGraph"
 _REPEATING_PATH = re.compile(r"([>)]|:[\w.-]+)\s*[*+](?!\s*\d)")
-_OXIGRAPH_UNION = Dataset(parameters=[("union-default-graph", "")])
+_OXIGRAPH_UNION = QueryDataset(parameters=[("union-default-graph", "")])
 
 
 def only(endpoint: Endpoint, graphs: Sequence[str], weights: str = WEIGHTS_GRAPH) -> Select:
@@ -42,7 +42,7 @@ def only(endpoint: Endpoint, graphs: Sequence[str], weights: str = WEIGHTS_GRAPH
         # Said twice, since some servers heed only one: Oxigraph's --union-default-graph overrides FROM.
         parameters = [("default-graph-uri", n) for n in names] + [("named-graph-uri", n) for n in named]
         parameters = [] if endpoint.software == "virtuoso" else parameters
-        dataset = Dataset(" ".join(clauses), parameters, filters_distinct=not endpoint.is_known)
+        dataset = QueryDataset(" ".join(clauses), parameters, filters_distinct=not endpoint.is_known)
         return endpoint.rows(select, dataset)
 
     return select
@@ -78,7 +78,7 @@ def _finds(endpoint: Endpoint, name: str) -> bool:
     return any(endpoint.rows(query(f"store/{name}")))
 
 
-def _less_records(endpoint: Endpoint, dataset: Dataset) -> Select:
+def _less_records(endpoint: Endpoint, dataset: QueryDataset) -> Select:
     return lambda select: without_records(endpoint.rows(select, dataset))
 
 
