@@ -1,23 +1,20 @@
 """Annotations as columns of numbers, and how they become a collection."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from itertools import compress, count, islice
+from itertools import compress, count
 
 import numpy as np
 from numpy.typing import NDArray
 
+from wosr_kg.reachability import batched
 from wosr_kg.scoring.arrays import Ids, Mask
 from wosr_kg.scoring.collection import Collection, Frequencies
 from wosr_kg.scoring.hierarchy import Hierarchy
 from wosr_kg.store.protocol import Row
 
-
-def chunked(rows: Iterable[Row]) -> Iterator[list[Row]]:
-    remaining = iter(rows)
-    while chunk := list(islice(remaining, 512)):
-        yield chunk
+CHUNK_ROWS = 512
 
 
 class Column:
@@ -58,7 +55,7 @@ class Pairs:
     def of(cls, rows: Iterable[Row], *, by_type: bool = False) -> "Pairs":
         """From rows that start with a resource and a concept."""
         resources, concepts = Column(), Column()
-        for chunk in chunked(rows):
+        for chunk in batched(rows, CHUNK_ROWS):
             resources.extend([row[0] for row in chunk])
             concepts.extend([row[1] for row in chunk])
         names = list(resources.numbers), list(concepts.numbers)
@@ -93,7 +90,7 @@ class Pairs:
         keys = renumbered(self.resources, noted.resources)[noted.resource] << 32
         keys |= renumbered(self.concepts, noted.concepts)[noted.concept]
         order = np.lexsort((-shares, keys))
-        wanted = self.resource.astype(np.int64) << 32 | self.concept
+        wanted = _keys(self.resource, self.concept)
         found = order[np.searchsorted(keys[order], wanted).clip(max=len(order) - 1)]
         return replace(self, frequency=np.where(keys[found] == wanted, shares[found], np.float32("nan")))
 
@@ -118,6 +115,11 @@ class Pairs:
         """How many of some pairs each of `concepts` is in."""
         counts: list[int] = np.bincount(self.concept[among], minlength=len(self.concepts)).tolist()
         return counts
+
+
+def _keys(resource: Ids, concept: Ids) -> NDArray[np.int64]:
+    """One number for each pair."""
+    return resource.astype(np.int64) << 32 | concept
 
 
 def collect(parts: Iterable[tuple[Pairs, Ids]], hierarchy: Hierarchy) -> tuple[list[str], Collection]:

@@ -13,6 +13,7 @@ from wosr_kg.annotations.path_following import followed, must_be_followed
 from wosr_kg.annotations.paths import (
     DEFAULT_VIA,
     AnnotationPath,
+    PropertyPath,
     along,
     alternatives,
     annotation_paths,
@@ -27,8 +28,7 @@ from wosr_kg.iris import is_blank
 from wosr_kg.names.lexicon import Lexicon
 from wosr_kg.records import Notice
 from wosr_kg.scoring.arrays import Ids
-from wosr_kg.store import sparql
-from wosr_kg.store.dataset import Dataset, finds, select_for
+from wosr_kg.store.dataset import Dataset, finds, instances_of, select_for
 from wosr_kg.store.prefixes import Prefixes
 from wosr_kg.store.sparql import Query, query
 from wosr_kg.vocabulary import META_NAMESPACES, OWL, SKOS
@@ -76,7 +76,7 @@ class Annotations:
         for triples in self.triples:
             steps = sorted({iri for path in triples.path.paths for iri in path.properties})
             if triples.is_followed:
-                asked += [query("path-step").bind({"wosr:annotatedWith": sparql.iri(iri)}) for iri in steps]
+                asked += [along("path-step", PropertyPath(iri=iri)) for iri in steps]
             else:
                 asked.append(along("annotations", triples.path))
         asked.append(along("annotations", ABSENCE))
@@ -84,10 +84,6 @@ class Annotations:
 
     def notices(self, parts: Iterable[tuple[Pairs, Mapping[str, Meaning]]]) -> list[Notice]:
         """What an ontology says its own subject is, is no faulty annotation."""
-
-        def read_headers() -> set[str]:
-            kinds = sparql.column([OWL + "Ontology", SKOS + "ConceptScheme"])
-            return {row[0] for row in self._dataset.select(query("declarations").bind(kind=kinds))}
 
         def without_headers(pairs: Pairs) -> Pairs:
             if headers.isdisjoint(pairs.resources):
@@ -97,6 +93,7 @@ class Annotations:
         notices = annotation_notices(parts := list(parts))
         if all(notice.code != "unknown-annotation" for notice in notices):  # so the store need not be asked
             return notices
+        read_headers = partial(instances_of, self._dataset.select, OWL + "Ontology", SKOS + "ConceptScheme")
         headers = self._memo.get("headers", self._dataset.triples_version, read_headers)
         return annotation_notices((without_headers(pairs), meanings) for pairs, meanings in parts)
 

@@ -7,12 +7,13 @@ from functools import cached_property
 import numpy as np
 
 from wosr_kg import progress
-from wosr_kg.annotations.pairs import Column, Pairs, chunked
+from wosr_kg.annotations.pairs import CHUNK_ROWS, Column, Pairs
 from wosr_kg.annotations.path_following import followed, quoted
 from wosr_kg.annotations.paths import AnnotationPath, PropertyPath, along
 from wosr_kg.errors import SourceError
 from wosr_kg.files.tables.cells import parse_frequency
 from wosr_kg.iris import is_nameless
+from wosr_kg.reachability import batched
 from wosr_kg.records import Notice
 from wosr_kg.scoring.collection import Frequencies
 from wosr_kg.store.dataset import Dataset
@@ -64,7 +65,7 @@ class TripleAnnotations:
             for path in self.path.paths:
                 yield from followed(self.dataset, path)
             return
-        for chunk in chunked(self.dataset.select(along("annotations", self.path))):
+        for chunk in batched(self.dataset.select(along("annotations", self.path)), CHUNK_ROWS):
             yield from (quoted(row) if row[2] else row for row in chunk)
             advance(len(chunk))
 
@@ -79,7 +80,7 @@ def frequencies_in(found: Iterable[Row]) -> tuple[Pairs, Frequencies]:
     stated = Column()
 
     def rows() -> Iterator[Row]:
-        for chunk in chunked(found):
+        for chunk in batched(found, CHUNK_ROWS):
             stated.extend([row[2] for row in chunk])
             yield from chunk
 

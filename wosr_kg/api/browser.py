@@ -1,7 +1,6 @@
 """An index's concepts and resources, described for someone who walks through them."""
 
 import math
-from bisect import bisect_left
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property
 from typing import Any
@@ -11,6 +10,7 @@ import numpy as np
 from wosr_kg.api.index import Index
 from wosr_kg.names.lexicon import WORDED
 from wosr_kg.names.lookup import SURE, Guess
+from wosr_kg.names.strings import Strings
 from wosr_kg.records import Notice
 from wosr_kg.scoring.arrays import Ids, Offsets
 from wosr_kg.scoring.kernels.walks import count_at_or_below
@@ -120,10 +120,7 @@ class Browser:
         return sorted(set(names) - {lexicon.labels[concept]})
 
     def _is_at_or_below(self, concept: int, bound: int) -> bool:
-        level = {concept}
-        while level and bound not in level:
-            level = {parent for each in level for parent in self._hierarchy.parents_of(each).tolist()}
-        return bool(level)
+        return concept == bound or bound in self._hierarchy.above(concept)
 
     def resource(self, name: str) -> Description:
         resource = self.index.numbers.resource(name)
@@ -195,8 +192,6 @@ class Browser:
         return self._lexicon.member_concept[self._lexicon.name_member]
 
 
-def _numbered(ordered: Sequence[str], iris: Iterable[str]) -> Iterator[tuple[int, str]]:
+def _numbered(ordered: Strings, iris: Iterable[str]) -> Iterator[tuple[int, str]]:
     """Those of `iris` that are in `ordered`, with their places."""
-    for iri in iris:
-        if (place := bisect_left(ordered, iri)) < len(ordered) and ordered[place] == iri:
-            yield place, iri
+    return ((place, iri) for iri in iris if (place := ordered.place_of(iri)) is not None)

@@ -60,7 +60,7 @@ class Taxonomy:
     @cached_property
     def edges(self) -> list[tuple[int, int]]:
         """Each child with each of its parents, the top included."""
-        return list(zip(self.hierarchy.edge_child.tolist(), self.hierarchy.edge_parent.tolist(), strict=True))
+        return list(self.hierarchy.edges())
 
     def has(self, name: str) -> bool:
         """Whether it is exactly an IRI or a name of some concept."""

@@ -62,8 +62,7 @@ class WeightChecksums:
             return None
 
         iris, hierarchy = weighted.concepts.iris, weighted.concepts.hierarchy
-        edges = zip(hierarchy.edge_child.tolist(), hierarchy.edge_parent.tolist(), strict=True)
-        weighed = {(iris[child], iris[parent]) for child, parent in edges}
+        weighed = {(iris[child], iris[parent]) for child, parent in hierarchy.edges()}
         stated, declared = draft._rows(store, "edges"), draft._rows(store, "declared")
         sums |= predicted("unweighed-edges", stated - weighed) | predicted("unstated-edges", weighed - stated)
         sums |= predicted("unweighed-concepts", declared.difference(zip(iris)))

@@ -10,7 +10,6 @@ import numpy as np
 from wosr_kg.concepts.rules import Concepts
 from wosr_kg.concepts.weight_options import WeightOptions
 from wosr_kg.errors import SourceError
-from wosr_kg.reachability import closure
 from wosr_kg.scoring.collection import Collection
 from wosr_kg.scoring.hierarchy import Hierarchy, Weights
 from wosr_kg.scoring.weights import Evidence, weigh
@@ -39,8 +38,7 @@ def weights_of(
     weights = weigh(model, Evidence(hierarchy, given, collection))
     for concept, weight in sorted(given.items(), key=lambda pair: hierarchy.depth[pair[0]]):
         if weight > weights.weight[concept] * (1 + 1e-9):
-            parents = {number: hierarchy.parents_of(number).tolist() for number in range(len(iris))}
-            lightest = min(closure(parents, [concept]) & given.keys(), key=given.__getitem__)
+            lightest = min(hierarchy.above(concept) & given.keys(), key=given.__getitem__)
             problem = f"is more than the {given[lightest]:g} of {iris[lightest]}, which is above it"
             raise SourceError(f"the authored weight of {iris[concept]}, {weight:g}, {problem}")
     return weights

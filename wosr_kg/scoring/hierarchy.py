@@ -1,6 +1,6 @@
 """A hierarchy of numbered concepts: one top, no cycles, and no edge that others imply."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import chain
 from typing import NamedTuple
 
@@ -42,6 +42,18 @@ class Hierarchy(NamedTuple):
 
     def parents_of(self, concept: int) -> Ids:
         return self.parents[self.starts[concept] : self.starts[concept + 1]]
+
+    def above(self, concept: int) -> set[int]:
+        """Its parents, theirs, and so on."""
+        found: set[int] = set()
+        level = {concept}
+        while level := {parent for each in level for parent in self.parents_of(each).tolist()} - found:
+            found |= level
+        return found
+
+    def edges(self) -> Iterator[tuple[int, int]]:
+        """Each child with each of its parents."""
+        return zip(self.edge_child.tolist(), self.edge_parent.tolist(), strict=True)
 
     def children_of(self, concept: int) -> Ids:
         return np.sort(self.edge_child[self.edge_parent == concept])

@@ -13,6 +13,7 @@ from wosr_kg.iris import escape_iri
 Term = NewType("Term", str)
 
 _STRING_ESCAPES = str.maketrans({'"': '\\"', "\\": "\\\\", "\n": "\\n", "\r": "\\r"})
+_LANGUAGE_TAG = re.compile(r"[A-Za-z]+(-[A-Za-z0-9]+)*")
 _VALUES = r"VALUES \((?P<variables>\?(?P<first>\w+)[^)]*)\) \{[^}]*\}"
 
 
@@ -22,6 +23,11 @@ def iri(text: str) -> Term:
 
 def string(text: str) -> Term:
     return Term(f'"{text.translate(_STRING_ESCAPES)}"')
+
+
+def is_language_tag(text: str) -> bool:
+    """Whether it may follow the @ of a literal."""
+    return _LANGUAGE_TAG.fullmatch(text) is not None
 
 
 def integer(number: int) -> Term:

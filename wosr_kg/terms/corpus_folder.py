@@ -9,13 +9,13 @@ import os
 import shutil
 from collections.abc import Iterable
 from contextlib import suppress
-from itertools import islice
 from pathlib import Path
 
 import numpy as np
 
 from wosr_kg import disk
 from wosr_kg.errors import OutputError, SourceError
+from wosr_kg.reachability import batched
 from wosr_kg.terms.snippets.tantivy_index import TantivySource, TantivyWriter
 from wosr_kg.terms.statistics.corpus_statistics import Statistics, build_tables
 from wosr_kg.terms.statistics.stream import StreamBuilder
@@ -89,9 +89,9 @@ def _replaceable_data(folder: Path) -> list[Path]:
 
 
 def _write_data(passages: Iterable[Passage], data: Path) -> int:
-    builder, remaining = StreamBuilder(), iter(passages)
+    builder = StreamBuilder()
     with TantivyWriter(data) as writer:
-        while batch := list(islice(remaining, _BATCH)):
+        for batch in batched(passages, _BATCH):
             writer.add(batch)
             builder.add([passage.text for passage in batch])
     del writer

@@ -1,9 +1,8 @@
 """Where the annotations are at the moment: along which paths of which stores, and in which tables."""
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TypeVar
 
 import numpy as np
 
@@ -12,13 +11,12 @@ from wosr_kg.annotations.paths import AnnotationPath
 from wosr_kg.annotations.reader import numbered
 from wosr_kg.annotations.triples import ABSENCE
 from wosr_kg.concepts.rules import Meaning
+from wosr_kg.reachability import batched
 from wosr_kg.scoring.arrays import Ids
 from wosr_kg.search.live.compound_queries import along, annotated_along, in_order, select_together
 from wosr_kg.store import sparql
 from wosr_kg.store.protocol import Reader, Select
 from wosr_kg.store.sparql import Query, Term, query
-
-T = TypeVar("T")
 
 FEW = 20_000
 # Virtuoso takes 2,000 rows of VALUES, and Fuseki a form of 1 MiB.
@@ -113,7 +111,7 @@ class AnnotationSources:
         found = {iri for table in self.tables for iri in iris if iri in table.resources}
         for store in self.annotated_stores:
             pattern = {"{ ?resource a ?type }": along(store.terms)}
-            for batch in batches([iri for iri in iris if iri not in found], store.most_values):
+            for batch in batched([iri for iri in iris if iri not in found], store.most_values):
                 asked = query("matching-among").bind(pattern, resource=sparql.column(batch))
                 found.update(row[0] for row in store.select(asked))
         return found
@@ -122,7 +120,3 @@ class AnnotationSources:
 def nth_annotation(paths: Sequence[Term], place: int) -> Query:
     """A query that has a row if there are that many."""
     return query("one-annotation").bind(annotated_along(paths) | {"OFFSET 0": Term(f"OFFSET {place - 1}")})
-
-
-def batches(items: Sequence[T], size: int) -> Iterator[Sequence[T]]:
-    return (items[start : start + size] for start in range(0, len(items), size))

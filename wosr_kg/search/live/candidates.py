@@ -7,8 +7,9 @@ from typing import NamedTuple
 import numpy as np
 
 from wosr_kg.annotations.pairs import Column
+from wosr_kg.reachability import batched
 from wosr_kg.scoring.arrays import Floats, Ids
-from wosr_kg.search.live.annotation_sources import AnnotatedStore, AnnotationSources, AnnotationTable, batches
+from wosr_kg.search.live.annotation_sources import AnnotatedStore, AnnotationSources, AnnotationTable
 from wosr_kg.search.live.conditions import Conditions
 from wosr_kg.search.live.neighbourhood import Near
 from wosr_kg.search.live.weights_copy import WeightsCopy
@@ -50,7 +51,7 @@ def candidates(
         for iri in members
     ]
     requests = [
-        (store, batch) for store in sources.annotated_stores for batch in batches(rows, store.most_values)
+        (store, batch) for store in sources.annotated_stores for batch in batched(rows, store.most_values)
     ]
     is_split = len(requests) + len(sources.tables) > 1
     if is_split:  # no one query sees a resource's whole sum

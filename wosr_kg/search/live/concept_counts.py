@@ -5,8 +5,9 @@ The counts only steer a search away from common concepts, so they are kept even 
 
 import numpy as np
 
+from wosr_kg.reachability import batched
 from wosr_kg.scoring.arrays import Floats, Ids
-from wosr_kg.search.live.annotation_sources import AnnotationSources, batches, nth_annotation
+from wosr_kg.search.live.annotation_sources import AnnotationSources, nth_annotation
 from wosr_kg.search.live.weights_copy import WeightsCopy
 from wosr_kg.store import sparql
 
@@ -29,7 +30,7 @@ class ConceptCounts:
         new = concepts[np.isnan(self._counts[concepts])]
         counts = dict.fromkeys((self._copy.iris[concept] for concept in new.tolist()), 0)
         for store in sources.annotated_stores:
-            for batch in batches(list(counts), store.most_values):
+            for batch in batched(list(counts), store.most_values):
                 asked = sparql.query("annotation-counts").bind(store.binding, concept=sparql.column(batch))
                 for iri, count in store.select(asked):
                     counts[iri] += int(count)

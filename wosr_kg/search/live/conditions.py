@@ -57,11 +57,6 @@ class Conditions:
         self._joins: list[_Join] = []
         self.joins_broad = False
 
-    @property
-    def restrict(self) -> bool:
-        """Whether any of them could leave only a few resources."""
-        return bool(self.pattern or self._types or self._required or self._among is not None)
-
     def admit(self, iri: str) -> bool:
         """Whether a resource can be a hit, for all that its IRI tells."""
         return iri not in self._left_out and (self._among is None or iri in self._among)
@@ -130,7 +125,5 @@ def _linked_to(iris: Iterable[str], binding: Mapping[str, Term]) -> Term:
 
 
 def _first(join: _Join, count: int) -> set[str]:
-    asked = Query(
-        "", f"SELECT DISTINCT ?resource WHERE {{ {join.group} FILTER(isIRI(?resource)) }} LIMIT {count}"
-    )
+    asked = Query("", f"{Pattern(join.group).query.body} LIMIT {count}")
     return {row[0] for row in join.reader.select(asked)}

@@ -13,9 +13,9 @@ from wosr_kg.annotations.reader import numbered
 from wosr_kg.annotations.triples import frequencies_in
 from wosr_kg.iris import is_nameless
 from wosr_kg.names.labels import labels_query
-from wosr_kg.reachability import grouped
+from wosr_kg.reachability import batched, grouped
 from wosr_kg.scoring import collection as vectors
-from wosr_kg.search.live.annotation_sources import AnnotatedStore, AnnotationSources, batches
+from wosr_kg.search.live.annotation_sources import AnnotatedStore, AnnotationSources
 from wosr_kg.search.live.compound_queries import annotated_along, select_together
 from wosr_kg.search.live.conditions import Conditions
 from wosr_kg.search.live.resource_types import one_step
@@ -50,7 +50,7 @@ class Descriptions:
         named = [iri for iri in iris if not is_nameless(iri)]
         rows: dict[Hashable, list[Row]] = defaultdict(list)
         for store in sources.stores:
-            for batch in batches(named, _VECTORS_AT_ONCE if _joins_vectors(store) else _ANNOTATED_AT_ONCE):
+            for batch in batched(named, _VECTORS_AT_ONCE if _joins_vectors(store) else _ANNOTATED_AT_ONCE):
                 asked = _queries(batch, store, conditions, frequencies=frequencies)
                 for part, found in select_together(store.select, asked).items():
                     rows[part] += found

@@ -1,6 +1,5 @@
 """All the labels of the sources, read once, and the look-ups that show whether some still hold."""
 
-import re
 from collections import Counter
 from collections.abc import Collection, Sequence
 from functools import cached_property
@@ -42,7 +41,7 @@ class KeptLabels:
         endings = [
             "",
             f"^^{sparql.iri(XSD + 'string')}",
-            *(f"@{tag}" for tag in sorted(tags) if _is_tag(tag)),
+            *(f"@{tag}" for tag in sorted(tags) if sparql.is_language_tag(tag)),
         ]
         literals = [[Term(sparql.string(text) + ending)] for text in sorted(texts) for ending in endings]
         return sparql.query("labelled-as").bind({"rdfs:label": sparql.listed(ALL_PROPERTIES)}, label=literals)
@@ -60,7 +59,3 @@ class KeptLabels:
     def _languages(self) -> list[str]:
         commonest = Counter(row[3] for row in self.rows if row[3]).most_common(_LANGUAGES_TRIED)
         return ["en", *self._asked_languages, *(tag for tag, _ in commonest)]
-
-
-def _is_tag(text: str) -> bool:
-    return re.fullmatch(r"[A-Za-z]+(-[A-Za-z0-9]+)*", text) is not None

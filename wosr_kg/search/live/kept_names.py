@@ -9,7 +9,7 @@ from typing import TypeVar
 
 from wosr_kg.memo import Memo
 from wosr_kg.names.labels import ALL_PROPERTIES, Labels, labels_query
-from wosr_kg.search.live.annotation_sources import batches
+from wosr_kg.reachability import batched
 from wosr_kg.search.live.compound_queries import in_order, select_together
 from wosr_kg.search.live.kept_labels import KeptLabels
 from wosr_kg.store import sparql
@@ -69,7 +69,7 @@ class KeptNames:
 
         about: list[Row] = []
         looked_up: list[Row] = []
-        for place, batch in enumerate(batches(sorted({*subjects, *named}), _SUBJECTS_AT_ONCE)):
+        for place, batch in enumerate(batched(sorted({*subjects, *named}), _SUBJECTS_AT_ONCE)):
             queries = {"about": asked.bind(subject=sparql.column(batch))}
             if looks_up and not place:
                 queries["looked up"] = self.labels().look_up(self._names, named)

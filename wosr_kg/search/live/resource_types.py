@@ -2,8 +2,10 @@
 
 from collections.abc import Iterable
 
+from wosr_kg.concepts.statements import inverted, link_term
 from wosr_kg.iris import is_iri
-from wosr_kg.search.live.annotation_sources import AnnotationSources, batches
+from wosr_kg.reachability import batched
+from wosr_kg.search.live.annotation_sources import AnnotationSources
 from wosr_kg.search.live.compound_queries import along, annotated_along
 from wosr_kg.sources.knowledge_base import KnowledgeBase
 from wosr_kg.store import sparql
@@ -41,15 +43,11 @@ def classes_below(knowledge: KnowledgeBase, classes: Iterable[str]) -> set[str]:
 
 def _closure(knowledge: KnowledgeBase, classes: Iterable[str], *, upwards: bool) -> set[str]:
     """Step by step, since steps may cross from a file to a store, and a store may lose rows of a path."""
-    paths = [
-        sparql.inverse(term) if link.startswith("^") == upwards else term
-        for link in knowledge.subtype_links
-        for term in [sparql.iri(link.removeprefix("^"))]
-    ]
+    paths = [link_term(link if upwards else inverted(link)) for link in knowledge.subtype_links]
     found = set(classes)
     latest = set(found)
     while latest:
-        steps = (one_step(paths, batch) for batch in batches(sorted(latest), 1000))
+        steps = (one_step(paths, batch) for batch in batched(sorted(latest), 1000))
         latest = {
             row[1] for step in steps for row in knowledge.dataset.select(step) if is_iri(row[1])
         } - found

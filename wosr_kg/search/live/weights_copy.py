@@ -78,15 +78,11 @@ class WeightsCopy:
 
     @cached_property
     def parents(self) -> Mapping[int, Sequence[int]]:
-        return grouped(
-            zip(self.hierarchy.edge_child.tolist(), self.hierarchy.edge_parent.tolist(), strict=True)
-        )
+        return grouped(self.hierarchy.edges())
 
     @cached_property
     def children(self) -> Mapping[int, Sequence[int]]:
-        return grouped(
-            zip(self.hierarchy.edge_parent.tolist(), self.hierarchy.edge_child.tolist(), strict=True)
-        )
+        return grouped((parent, child) for child, parent in self.hierarchy.edges())
 
     def members(self, concepts: Iterable[int]) -> list[Sequence[str]]:
         """For each concept, every IRI that stands for it."""

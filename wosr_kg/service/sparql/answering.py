@@ -19,7 +19,7 @@ from wosr_kg.service.sparql import syntax
 from wosr_kg.service.sparql.call_results import SIGNATURES, CallResults
 from wosr_kg.service.sparql.calls import Calls
 from wosr_kg.service.sparql.facts import Facts
-from wosr_kg.service.sparql.memory_store import TYPE, MemoryStore
+from wosr_kg.service.sparql.query_store import TYPE, QueryStore
 from wosr_kg.service.sparql.syntax import Clause, Group, Triple, Values
 
 READ_ONLY = "this endpoint is read-only: it runs no update or LOAD"
@@ -54,7 +54,7 @@ def answer(text: str, url: str, accepted: Mapping[str, float], limits: Limits, s
     _refuse_other_sources(tokens)
     try:
         selected = _checked(text, prologue, tokens, base)
-        query, store = syntax.parse(tokens), MemoryStore(prologue, base)
+        query, store = syntax.parse(tokens), QueryStore(prologue, base)
         offered = {"SELECT": _TABLES, "ASK": _BOOLEANS}.get(query.keyword, _GRAPHS)
         media_type = _negotiated(accepted, offered)
         if selected and (star := syntax.star_of(query)):  # calls add variables, which must not show
@@ -92,12 +92,12 @@ def _refuse_other_sources(tokens: list[str]) -> None:
 
 def _checked(text: str, prologue: str, tokens: list[str], base: str) -> set[str]:
     """The variables that a query selects. Raises `SyntaxError`."""
-    store = MemoryStore(prologue, base)
+    store = QueryStore(prologue, base)
     try:
         with store.query(syntax.spaced(tokens) if len(tokens) < _LONG else _shortened(tokens)) as result:
             return {str(variable) for variable in getattr(result, "variables", ())}
     except SyntaxError:
-        with MemoryStore("", base).query(text):  # so that the error has the caller's own line and column
+        with QueryStore("", base).query(text):  # so that the error has the caller's own line and column
             raise
 
 
@@ -121,7 +121,7 @@ def _undeclared_prefix(prologue: str, tokens: list[str]) -> str | None:
     return next((f"the prefix {name} is not declared" for name in used if name not in prologue.split()), None)
 
 
-def _fill(store: MemoryStore, query: Clause, limits: Limits, served: ServedIndex) -> None:
+def _fill(store: QueryStore, query: Clause, limits: Limits, served: ServedIndex) -> None:
     """Make the query's calls, and load the facts that it needs."""
     store.resolve(term for term in _terms(query) if _is_constant(term))
     links = {store.iri(part.link) for part in syntax.walk(query) if isinstance(part, Triple)}
@@ -146,7 +146,7 @@ def _is_constant(term: str) -> bool:
     return not (syntax.is_variable(term) or term == "UNDEF" or term.startswith("("))
 
 
-def _result(store: MemoryStore, query: Clause, form: Any, most: int) -> bytes:
+def _result(store: QueryStore, query: Clause, form: Any, most: int) -> bytes:
     """Oxigraph writes only a result that has not been read, so one within the limit is evaluated again."""
     text = syntax.text_of(query)
     if query.keyword != "ASK":

@@ -10,7 +10,7 @@ from wosr_kg.records import NAME_LISTS, Lub, Match, Request, Results
 from wosr_kg.service.config import Limits
 from wosr_kg.service.searching import Budget, bounded_search
 from wosr_kg.service.served_index import ServedIndex
-from wosr_kg.service.sparql.memory_store import MemoryStore, Term
+from wosr_kg.service.sparql.query_store import QueryStore, Term
 from wosr_kg.vocabulary import PROV, WOSR, XSD
 
 
@@ -47,7 +47,7 @@ Inputs = tuple[tuple[str, Term], ...]  # property and value
 class CallResults:
     """It lasts for one query, and counts that query's work."""
 
-    def __init__(self, served: ServedIndex, limits: Limits, store: MemoryStore, links: set[str]) -> None:
+    def __init__(self, served: ServedIndex, limits: Limits, store: QueryStore, links: set[str]) -> None:
         """`links` are the properties that the query names, with an empty text for a variable or a path."""
         self._served, self._limits, self._store = served, limits, store
         self._explain, self._count = (bool(links & {"", WOSR + name}) for name in ("match", "total"))

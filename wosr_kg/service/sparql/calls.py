@@ -13,7 +13,7 @@ from wosr_kg.errors import LimitError, UsageError
 from wosr_kg.service.sparql.call_inputs import Call, patterns_binding
 from wosr_kg.service.sparql.call_results import CALL_NUMBER, OUTPUTS, SIGNATURES, CallResults
 from wosr_kg.service.sparql.facts import PROPERTIES, Facts
-from wosr_kg.service.sparql.memory_store import TYPE, MemoryStore, Term
+from wosr_kg.service.sparql.query_store import TYPE, QueryStore, Term
 from wosr_kg.service.sparql.syntax import (
     Clause,
     Group,
@@ -32,7 +32,7 @@ _MASK = "?wosr_undefined"
 
 class Calls:
     def __init__(
-        self, query: Clause, store: MemoryStore, facts: Facts, results: CallResults, rows: int
+        self, query: Clause, store: QueryStore, facts: Facts, results: CallResults, rows: int
     ) -> None:
         self._query, self._store, self._facts, self._results = query, store, facts, results
         self._most_rows = rows

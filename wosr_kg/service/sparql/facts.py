@@ -7,7 +7,7 @@ from pyoxigraph import Literal, NamedNode
 
 from wosr_kg.api.browser import Browser
 from wosr_kg.service.sparql.call_results import CALL_NUMBER
-from wosr_kg.service.sparql.memory_store import MemoryStore
+from wosr_kg.service.sparql.query_store import QueryStore
 from wosr_kg.service.sparql.syntax import Clause, Group, Part, Triple, Values, is_variable, variables_in
 from wosr_kg.vocabulary import RDFS, WOSR
 
@@ -28,7 +28,7 @@ class Facts:
     names, or to something that these link to. A pattern with a narrow subject needs only their facts.
     """
 
-    def __init__(self, browser: Browser, store: MemoryStore) -> None:
+    def __init__(self, browser: Browser, store: QueryStore) -> None:
         self._browser, self._store = browser, store
         self._whole: set[str] = set()  # properties that are loaded for every subject
         self._loaded: defaultdict[str, set[str]] = defaultdict(set)  # subjects, by property

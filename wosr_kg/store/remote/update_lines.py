@@ -1,18 +1,16 @@
 """Triples as the lines of an update."""
 
 import hashlib
-import re
 from collections.abc import Iterable, Iterator
 from urllib.parse import quote
 
 from pyoxigraph import BlankNode, Literal, NamedNode, Quad, Triple
 
 from wosr_kg.errors import StoreError
-from wosr_kg.store.sparql import iri, string
+from wosr_kg.store.sparql import iri, is_language_tag, string
 from wosr_kg.vocabulary import XSD
 
 BLANK_PREFIX = "urn:wosr:blank:"
-_LANGUAGE = re.compile(r"[A-Za-z]+(-[A-Za-z0-9]+)*")
 _PLAIN = XSD + "string"
 
 
@@ -35,7 +33,7 @@ def statements(graph: str, triples: Iterable[Triple | Quad]) -> Iterator[str]:
 
 def _literal(literal: Literal) -> str:
     if language := literal.language:
-        if not _LANGUAGE.fullmatch(language):
+        if not is_language_tag(language):
             raise StoreError(f"{language!r} is not a language tag, so it cannot be written to an endpoint")
         return f"{string(literal.value)}@{language}"
     datatype = literal.datatype.value

@@ -8,11 +8,11 @@ import os
 import re
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
-from itertools import islice
 from typing import Any
 
 from wosr_kg.api.clients import RefusedError, shown
 from wosr_kg.errors import OutputError, SourceError, StoreError, UsageError, WosrError
+from wosr_kg.reachability import batched
 from wosr_kg.terms.relations import RemoteLimits
 from wosr_kg.terms.snippets.metered_server import Announce, MeteredServer
 from wosr_kg.terms.snippets.snippet_source import Phrase, holding, placed_words
@@ -91,8 +91,8 @@ class OpenSearchSource:
         return count
 
     def _fill(self, index: str, passages: Iterable[Passage]) -> int:
-        numbered, count = enumerate(passages), 0
-        while batch := list(islice(numbered, _BATCH)):
+        count = 0
+        for batch in batched(enumerate(passages), _BATCH):
             # Ids of our own make a repeated request harmless.
             rows = (({"index": {"_id": str(n)}}, _document(n, passage)) for n, passage in batch)
             body = "".join(f"{json.dumps(action)}\n{json.dumps(document)}\n" for action, document in rows)

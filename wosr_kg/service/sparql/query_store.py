@@ -13,7 +13,7 @@ Term = NamedNode | BlankNode | Literal
 TYPE = NamedNode(RDF + "type")
 
 
-class MemoryStore:
+class QueryStore:
     def __init__(self, prologue: str, base: str) -> None:
         self._store, self._prologue, self._base = Store(), prologue, base
         self.terms: dict[str, Term] = {"a": TYPE}  # what each constant of the query stands for
