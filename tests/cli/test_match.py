@@ -161,3 +161,10 @@ def test_a_title_may_be_that_of_only_one_table(match, tmp_path):
     written(tmp_path, "Patient,Findings\np,Fern\n", "own.csv")
     done = match("own.csv", "-s", "stock.csv", "--column", "request=Patient", "--column", "concept=Findings")
     assert done.stdout.splitlines()[1] == "p\t1\tvet\t1.0"
+
+
+def test_the_file_of_among_is_not_overwritten(tmp_path):
+    (among := tmp_path / "among.txt").write_text("nobody\n")
+    done = wosr("match", "-s", "example:clothing", "--all", "--among", among, "-o", among, status=2)
+    assert "also a source" in done.stderr
+    assert among.read_text() == "nobody\n"

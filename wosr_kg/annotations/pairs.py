@@ -90,7 +90,7 @@ class Pairs:
         keys = renumbered(self.resources, noted.resources)[noted.resource] << 32
         keys |= renumbered(self.concepts, noted.concepts)[noted.concept]
         order = np.lexsort((-shares, keys))
-        wanted = _keys(self.resource, self.concept)
+        wanted = self.resource.astype(np.int64) << 32 | self.concept
         found = order[np.searchsorted(keys[order], wanted).clip(max=len(order) - 1)]
         return replace(self, frequency=np.where(keys[found] == wanted, shares[found], np.float32("nan")))
 
@@ -115,11 +115,6 @@ class Pairs:
         """How many of some pairs each of `concepts` is in."""
         counts: list[int] = np.bincount(self.concept[among], minlength=len(self.concepts)).tolist()
         return counts
-
-
-def _keys(resource: Ids, concept: Ids) -> NDArray[np.int64]:
-    """One number for each pair."""
-    return resource.astype(np.int64) << 32 | concept
 
 
 def collect(parts: Iterable[tuple[Pairs, Ids]], hierarchy: Hierarchy) -> tuple[list[str], Collection]:

@@ -60,7 +60,8 @@ def match(
     if into and (output or form):
         raise UsageError("--into writes to the store, so it takes no --output or --format")
     if output:
-        refuse_overwriting(output, [*options.sources, *against, *requests])
+        among = click.get_current_context().params["among"]
+        refuse_overwriting(output, [*options.sources, *against, *requests, among])
     chosen = form or _format_of(output)
     opened = options.graph("--into") if into else options.open()
     index = opened.index()

@@ -43,6 +43,9 @@ def read_config(path: Path | None) -> dict[str, Any]:
         )
         for source in sources
     ]
+    model = config.get("embedding")
+    if model and isinstance(model, str) and (folder := path.parent / Path(model).expanduser()).is_dir():
+        config["embedding"] = str(folder)  # any other name is one on the hub
     if isinstance(config.get("update_url"), str):
         config["update_url"] = NamedByFile(config["update_url"])
     return config
