@@ -65,7 +65,7 @@ class Browser:
             return [
                 guess
                 for guess in guesses
-                if not tops or holds(self._is_at_or_below(guess.concept, top) for top in tops)
+                if not tops or holds(top in self._hierarchy.at_or_above(guess.concept) for top in tops)
             ]
 
         sure = within(names.by_form(text))  # beside these, the others have next to no chance
@@ -118,9 +118,6 @@ class Browser:
         entries = np.flatnonzero(self._name_concept == concept).tolist()
         names = lexicon.names.take([entry for entry in entries if lexicon.name_tier[entry] in WORDED])
         return sorted(set(names) - {lexicon.labels[concept]})
-
-    def _is_at_or_below(self, concept: int, bound: int) -> bool:
-        return concept == bound or bound in self._hierarchy.above(concept)
 
     def resource(self, name: str) -> Description:
         resource = self.index.numbers.resource(name)

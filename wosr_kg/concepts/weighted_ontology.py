@@ -38,7 +38,7 @@ def weights_of(
     weights = weigh(model, Evidence(hierarchy, given, collection))
     for concept, weight in sorted(given.items(), key=lambda pair: hierarchy.depth[pair[0]]):
         if weight > weights.weight[concept] * (1 + 1e-9):
-            lightest = min(hierarchy.above(concept) & given.keys(), key=given.__getitem__)
+            lightest = min(hierarchy.at_or_above(concept) & given.keys(), key=given.__getitem__)
             problem = f"is more than the {given[lightest]:g} of {iris[lightest]}, which is above it"
             raise SourceError(f"the authored weight of {iris[concept]}, {weight:g}, {problem}")
     return weights

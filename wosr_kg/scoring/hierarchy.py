@@ -43,12 +43,14 @@ class Hierarchy(NamedTuple):
     def parents_of(self, concept: int) -> Ids:
         return self.parents[self.starts[concept] : self.starts[concept + 1]]
 
-    def above(self, concept: int) -> set[int]:
-        """Its parents, theirs, and so on."""
-        found: set[int] = set()
-        level = {concept}
-        while level := {parent for each in level for parent in self.parents_of(each).tolist()} - found:
-            found |= level
+    def at_or_above(self, concept: int) -> set[int]:
+        starts, parents = self.starts.data, self.parents.data  # memory views index faster than arrays
+        found, pending = {concept}, [concept]
+        for child in pending:
+            for parent in parents[starts[child] : starts[child + 1]]:
+                if parent not in found:
+                    found.add(parent)
+                    pending.append(parent)
         return found
 
     def edges(self) -> Iterator[tuple[int, int]]:

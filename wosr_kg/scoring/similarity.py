@@ -55,11 +55,4 @@ class Similarity:
 
 
 def _ranks_above(hierarchy: Hierarchy, weights: Weights, concept: int) -> frozenset[int]:
-    starts, parents, found = hierarchy.starts.data, hierarchy.parents.data, {concept}
-    pending = [concept]
-    for child in pending:
-        for parent in parents[starts[child] : starts[child + 1]]:
-            if parent not in found:
-                found.add(parent)
-                pending.append(parent)
-    return frozenset(map(weights.rank.data.__getitem__, found))
+    return frozenset(map(weights.rank.data.__getitem__, hierarchy.at_or_above(concept)))

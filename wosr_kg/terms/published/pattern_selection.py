@@ -28,10 +28,10 @@ def most_queries(related: Related, pair_count: int) -> int:
 
 
 def learn_patterns(
-    source: SnippetSource, relation: str, related: Related, pair_count: int = PAIR_COUNT, seed: int = 0
+    source: SnippetSource, relation: str, related: Related, pair_count: int = PAIR_COUNT
 ) -> list[Pattern]:
     """The best patterns by χ². Words that weigh them give no pairs, unless the words are very few."""
-    chance = random.Random(seed)
+    chance = random.Random(0)
     terms = chance.sample(sorted(related), len(related))
     development = terms[: _development_count(related)]
     training = terms if len(terms) < 20 else terms[len(development) :]
