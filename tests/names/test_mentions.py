@@ -70,12 +70,64 @@ def read(opened, text):
         ("fever rather than seizures", "Fever, -Seizure"),
         ("The market is free, and rather small hands work in it", "Market, Small hand"),
         ("non-febrile seizures", "Seizure"),
+        ("cleft lip with or without cleft palate", "Cleft lip, Cleft palate"),
+        ("the presence or absence of fever", "Fever"),
         ("", ""),
     ],
     ids=lambda text: text[:40],
 )
 def test_what_a_text_mentions(findings, text, expected):
     assert read(findings, text) == expected
+
+
+@pytest.mark.parametrize(
+    ("names", "text", "expected"),
+    [
+        ("Hypoplasia of the cochlea", "a hypoplastic cochlea", "Hypoplasia of the cochlea"),
+        ("Vertebra fracture", "vertebral fractures", "Vertebra fracture"),
+        ("Ventricular septum", "the septum of the ventricle", "Ventricular septum"),
+        ("Limb pain|Limbic pain", "limb pains", "Limb pain"),
+        ("Capita tax|Capital tax", "a tax on capital", "Capital tax"),
+        ("Microcephaly|Macrocephalus", "microcephalus", "Microcephaly"),
+        ("Macrocephalus", "microcephalus", ""),
+        ("Cellulitis|Retina", "cellular and retinal", ""),
+        ("Type A1 brachydactyly", "brachydactyly type A-1", "Type A1 brachydactyly"),
+        ("Brachycephaly", "microbrachycephaly", "Brachycephaly"),
+        ("Papilledema", "pseudopapilledema", ""),
+        ("Keratocyst of the jaw|Bone cyst", "jaw cysts", "Keratocyst of the jaw"),
+        ("Conspicuously happy disposition", "a happy disposition", "Conspicuously happy disposition"),
+        ("Abnormally short neck|Abnormal middle ear", "the middle ear", ""),
+        ("Stereotyped|Vomiting", "stereotyped movements and vomiting daily", "Vomiting"),
+        ("Embryonic tumor", "embryonic growth and for tumors", ""),
+        ("Pain in the foot", "pain in the hand and in the foot", "Pain in the foot"),
+        ("Posterior cortical cataract", "posterior polar cataract and cortical cataract", ""),
+        ("Absent speech", "absence of speech", "Absent speech"),
+        ("Absence seizure|Seizure", "absence seizures", "Absence seizure"),
+        ("Absence seizure|Seizure", "absence of seizures; seizures were absent", "-Seizure, -Seizure"),
+    ],
+)
+def test_words_that_are_made_from_others(tmp_path, names, text, expected):
+    triples = (f':c{n} a owl:Class ; rdfs:label "{name}" .' for n, name in enumerate(names.split("|")))
+    assert read(wosr_kg.open(turtle(tmp_path, "".join(triples))), text) == expected
+
+
+@pytest.mark.parametrize(
+    ("language", "fever", "cough", "text"),
+    [
+        ("sv", "feber", "hosta", "ingen feber men hosta"),
+        ("nb", "feber", "hoste", "uten feber, men hoste"),
+        ("pl", "gorączka", "kaszel", "nie gorączka, ale kaszel"),
+        ("ru", "лихорадка", "кашель", "лихорадки нет, но кашель"),
+        ("el", "πυρετός", "βήχας", "όχι πυρετός αλλά βήχας"),
+        ("tr", "ateş", "öksürük", "ateş yok ama öksürük var"),
+        ("zh", "发热", "咳嗽", "没有发热，但有咳嗽"),
+    ],
+)
+def test_negation_in_more_languages(tmp_path, language, fever, cough, text):
+    triples = "".join(
+        f':c{n} a owl:Class ; rdfs:label "{name}"@{language} .' for n, name in enumerate((fever, cough))
+    )
+    assert read(wosr_kg.open(turtle(tmp_path, triples)), text) == f"-{fever}, {cough}"
 
 
 def test_a_more_general_concept_within_a_mention_is_marked_and_never_denied(findings):

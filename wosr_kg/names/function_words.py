@@ -94,6 +94,27 @@ _WORDS = {
         Role.BREAK: "maar echter hoewel terwijl",
     },
 }
+# Of these languages, only what it takes to see a negation and where it ends.
+_FEW_ROLES = Role.AND, Role.OR, Role.NOT, Role.ABSENT, Role.BREAK
+_FEW_WORDS = {
+    "ca": ("i", "o ni", "no sense cap mai excepte", "absent absents descartat descartada", "però sinó"),
+    "cs": ("a", "nebo ani", "ne bez není nejsou nemá žádný žádná žádné nikdy", "chybí", "ale však"),
+    "da": ("og", "eller", "ikke ingen intet uden hverken aldrig undtagen", "udelukket", "men"),
+    "el": ("και", "ή ούτε", "δεν όχι χωρίς κανένα καμία ποτέ", "απουσιάζει", "αλλά όμως"),
+    "fi": ("ja sekä", "tai eikä", "ei eivät ilman paitsi", "puuttuu poissuljettu", "mutta vaan"),
+    "hu": ("és", "vagy sem", "nem nincs nincsenek soha", "nélkül nélküli kizárva", "de azonban hanem"),
+    "id": ("dan", "atau maupun", "tidak tanpa bukan belum kecuali", "disingkirkan", "tetapi tapi namun"),
+    "no": ("og", "eller", "ikke ikkje ingen intet uten utan verken aldri unntatt", "utelukket", "men"),
+    "pl": ("i oraz", "lub albo ani", "nie bez brak żaden żadnych nigdy", "nieobecny nieobecne", "ale lecz"),
+    "ro": ("și", "sau nici", "nu fără niciun nicio niciodată", "absent absentă absente", "dar însă"),
+    "ru": ("и", "или ни", "не нет без никогда отрицает кроме", "отсутствует отсутствуют", "но однако а"),
+    "sv": ("och samt", "eller", "inte ingen inget inga ej utan varken aldrig utom", "saknas", "men"),
+    "tr": ("ve", "veya", "hiçbir", "yok yoktur değil olmadan olmayan hariç", "ama fakat ancak"),
+    "uk": ("і та й", "або чи ні", "не немає без ніколи заперечує крім", "відсутній відсутня", "але проте"),
+    "zh": ("和 及 与 與", "或", "无 無 没 沒 不 未 否", "", "但 而"),
+}
+_FEW_WORDS["nb"] = _FEW_WORDS["nn"] = _FEW_WORDS["no"]
+_WORDS |= {language: dict(zip(_FEW_ROLES, words, strict=True)) for language, words in _FEW_WORDS.items()}
 _PUNCTUATION = {Role.COMMA: ", 、", Role.BREAK: ". ; : ! ? ( ) [ ] 。"}
 
 
@@ -115,4 +136,4 @@ def _languages_by_word() -> dict[str, list[str]]:
 def roles(language: str) -> dict[str, int]:
     """By the word without its accents. A language that is not listed has only its punctuation."""
     listed = (*_PUNCTUATION.items(), *_WORDS.get(language, {}).items())
-    return {unaccented(word): role for role, words in listed for word in words.split(" ")}
+    return {unaccented(word): role for role, words in listed for word in words.split()}

@@ -25,12 +25,13 @@ _TOKEN = re.compile(rf"({WORD}|[、。，；]|{_MARK})")
 _ASCII_TOKEN = re.compile(rf"([A-Za-z0-9]{{1,64}}|{_MARK})")
 
 # What is tried at each word: so many words, then a gap, then so many more.
-_SHAPES = [(size, 0, 0) for size in range(1, 13)] + [
+_LONGEST_RUN = 12
+_SHAPES = [(size, 0, 0) for size in range(1, _LONGEST_RUN + 1)] + [
     (left, gap, right) for left in (1, 2, 3) for gap in range(1, 7) for right in (1, 2, 3)
 ]
 _LEFT_END, _RIGHT_START, _RIGHT_END = np.cumsum(_SHAPES, axis=1).T
 _REACH = np.arange(_RIGHT_END.max() + 1)[:, None]
-_PADDING = np.full(len(_REACH), UNKNOWN_KEY)
+_ZERO, _PADDING = np.zeros(1, np.int64), np.full(len(_REACH), UNKNOWN_KEY)
 
 # A mention's score is that of its phrase, times those of these that apply to it.
 _COORDINATED, _INTERRUPTED, _NESTED = 0.7, 0.5, 0.7
@@ -104,18 +105,19 @@ class _Reading:
 
     def __init__(self, tokens: list[str], phrases: Phrases, above: Callable[[int], frozenset[int]]) -> None:
         self._tokens, self._phrases, self._above = tokens, phrases, above
-        codes = np.array(list(map(phrases.code, tokens)), np.int64)
+        codes = np.fromiter(map(phrases.code, tokens), np.int64, len(tokens))
         self._token_roles = codes & ((1 << ROLE_BITS) - 1)
-        kept = np.flatnonzero(is_kept(self._token_roles))
+        kept = is_kept(self._token_roles).nonzero()[0]
         self._token_at: list[int] = kept.tolist()
         self._words = [tokens[place] for place in self._token_at]
         self._roles: list[int] = [*self._token_roles[kept].tolist(), Role.BREAK]
-        self.found = self._chosen(list(self._candidates((codes - self._token_roles)[kept])))
+        self._keys: Keys = (codes - self._token_roles)[kept]
+        self.found = self._chosen(list(self._candidates()))
 
     def spans(self) -> Iterator[tuple[_Found, int, int, bool]]:
         """Each mention with its first and last token, and whether it is negated."""
         has_cue = Role.NOT in self._roles or Role.ABSENT in self._roles
-        named = {self._token_at[place] for found in self.found for place in found.places}
+        named = {self._token_at[place] for found in self.found for place in found.places} if has_cue else ()
         negation = Negation(self._tokens, self._token_roles.tolist(), named)
         denied = frozenset[int]()
         for found in sorted(self.found, key=lambda found: (found.first, -found.last, -len(found.places))):
@@ -126,11 +128,13 @@ class _Reading:
             denied = found.places if negated else denied
             yield found, first, last, negated
 
-    def _candidates(self, keys: Keys) -> Iterator[_Found]:
+    def _candidates(self) -> Iterator[_Found]:
         """The key of any run of words is a difference of running sums, so every shape is tried at once."""
-        starts = np.flatnonzero(keys > 0)
-        sums = np.concatenate([[0], keys, _PADDING]).cumsum()[_REACH + starts]
-        tried = sums[_LEFT_END] - sums[0] + sums[_RIGHT_END] - sums[_RIGHT_START]
+        starts = (self._keys > 0).nonzero()[0]
+        sums = np.concatenate([_ZERO, self._keys, _PADDING]).cumsum().take(_REACH + starts)
+        runs = sums[1 : _LONGEST_RUN + 1] - sums[0]
+        rights = sums.take(_RIGHT_END, axis=0) - sums.take(_RIGHT_START, axis=0)
+        tried = runs.take(_LEFT_END - 1, axis=0) + rights
         hits, bags = self._phrases.keys.find(tried.ravel())
         shapes, at = np.divmod(hits, max(len(starts), 1))
         for shape, first, bag in zip(shapes.tolist(), starts[at].tolist(), bags.tolist(), strict=True):
@@ -140,8 +144,12 @@ class _Reading:
             if not chance or self._roles[first] in JOINING or self._roles[end - 1] in JOINING:
                 continue
             places = (*range(first, first + left), *range(resume, end))
+            if chance == _COORDINATED and not self._is_parallel(places, range(first + left, resume)):
+                continue
             phrase = self._phrases.phrase(bag, tuple(map(self._words.__getitem__, places)))
             if (phrase.may_go_on and self._goes_on(end)) or (len(places) == 1 and self._is_defined(first)):
+                continue
+            if phrase.is_fixed and self._token_at[end - 1] - self._token_at[first] >= len(places):
                 continue
             # Of namesakes above one another, the most general is surely meant.
             concepts = phrase.concepts
@@ -169,6 +177,18 @@ class _Reading:
         is_list = Role.AND in gap or Role.OR in gap or (joints[-1] and self._roles[end] in JOINING)
         is_short = all(joint or len(list(item)) <= 2 for joint, item in groupby(joints))
         return _COORDINATED * (joints[0] != joints[-1] and is_list and is_short)
+
+    def _is_parallel(self, places: Sequence[int], gap: range) -> bool:
+        """Whether the items of a list could each take the words that they seem to share.
+
+        Not if one repeats such a word, nor if the last opens anew, as in "embryonic growth and for tumors".
+        """
+        if not set(map(self._keys.item, places)).isdisjoint(map(self._keys.item, gap)):
+            return False
+        first, joint, resume = (self._token_at[place] for place in (places[0], gap[-1], gap.stop))
+        opening = self._tokens[joint + 1 : resume]
+        is_new = bool(opening) and opening[0] not in self._tokens[max(first - 1, 0) : joint]
+        return not (is_new and self._roles[gap[-1]] in JOINING)
 
     def _goes_on(self, end: int) -> bool:
         return self._roles[end] == Role.CONTENT and self._token_at[end] == self._token_at[end - 1] + 1
@@ -208,6 +228,7 @@ class _Reading:
         if loose.places <= plain.places:
             return True
         if plain.places < loose.places:
-            return not loose.is_listed and plain.concept not in self._above(loose.concept)
+            is_sure = loose.is_listed or len(loose.places) >= len(plain.places) + 2
+            return not is_sure and plain.concept not in self._above(loose.concept)
         # It may share the words on one side of a gap, but not take a part of a name that goes on outside.
         return plain.first < loose.first or plain.last > loose.last

@@ -16,6 +16,8 @@ _OF_WHOLE_LISTS = {"denies", "denied", "deny", "negative", "nega", "niega"}
 _TWO_WORD_CUES = {"free of", "free from", "negative for", "ruled out", "rather than", "instead of"}
 _SUFFIXES = {"free", "negative"}  # which deny only the word before: "wages are negative" denies nothing
 _WITH = {"with", "mit", "avec", "con", "com", "met"}  # after a comma or "and", they affirm again
+_EITHER_WAY = _WITH | {"presence", "whether"}  # "with or without" denies nothing
+_ALSO_AFTER = {"нет", "немає"}  # which need no verb to deny what went before
 
 
 class Negation(NamedTuple):
@@ -48,6 +50,8 @@ class Negation(NamedTuple):
 
     def _opens(self, cue: int, first: int) -> bool:
         word, following = self._word(cue), self._word(cue + 1)
+        if cue > 1 and self.roles[cue - 1] == Role.OR and self._word(cue - 2) in _EITHER_WAY:
+            return False
         if word in ("non", "absent"):
             return cue + 1 == first
         if self.roles[cue] == Role.ABSENT:
@@ -84,6 +88,7 @@ class Negation(NamedTuple):
         word, following = self._word(cue), self._word(cue + 1)
         is_last = not following or self.roles[cue + 1] in (*JOINING, Role.BREAK)
         if self.roles[cue] == Role.NOT:  # "seizures were not controlled" denies no seizures
+            after_verb |= word in _ALSO_AFTER
             return (after_verb and is_last) or not _OBSERVED.isdisjoint((following, self._word(cue + 2)))
         if word in _SUFFIXES:
             return is_adjacent and f"{word} {following}" not in _TWO_WORD_CUES
