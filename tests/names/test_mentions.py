@@ -153,6 +153,7 @@ def test_each_language_has_its_own_names_and_negation(tmp_path):
         "Tax": ("Steuer", "税收"),
         "Gift": ("Geschenk", "上海"),
         "Poison": ("Gift", "毒"),
+        "Inflation": ("Inflation", "通胀"),
     }
     triples = "".join(
         f':{en} a skos:Concept ; skos:prefLabel "{en}"@en, "{de}"@de, "{zh}"@zh .\n'
@@ -161,6 +162,7 @@ def test_each_language_has_its_own_names_and_negation(tmp_path):
     graph = wosr_kg.open(turtle(tmp_path, triples + ":r wosr:annotatedWith :Wage ."))
     assert read(graph, "Die Löhne und das Gift, aber keine Steuern") == "Wage, Poison, -Tax"
     assert read(graph, "the gift of wages") == "Gift, Wage"
+    assert read(graph, "the inflation") == read(graph, "die Inflation") == "Inflation"
     assert read(graph, "海上的工资和税收") == "Wage, Tax"
 
 

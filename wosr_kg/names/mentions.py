@@ -57,7 +57,7 @@ class MentionFinder:
     def __init__(self, lookup: Lookup, hierarchy: Hierarchy) -> None:
         self._tables, self._hierarchy = lookup.tables, hierarchy
         self._phrases = cache(lambda language: Phrases(self._tables, language))
-        self._has_untagged = "" in self._tables.words.tag
+        self._has_untagged = "" in self._tables.words.rows_by_tag
         self._above = lru_cache(1 << 14)(self._ancestors)
 
     def mentions(self, text: str) -> list[Mention]:

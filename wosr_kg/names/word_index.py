@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from wosr_kg.names.function_words import Role, roles
 from wosr_kg.names.lexicon import LABEL, LOCAL_NAME, Lexicon
 from wosr_kg.names.words import ENGLISH, american, is_inflection, plurals, singulars, stem, words_of
+from wosr_kg.reachability import grouped
 from wosr_kg.scoring.arrays import Ids, Singles, offsets
 
 MOST_WORDS = 16  # of a name; the rest of a longer one are not compared
@@ -40,7 +41,8 @@ class WordIndex:
             texts[place] = texts[place].removeprefix("obsolete ")  # as OBO marks a deprecated label
         # Of a concept's names with the same words, the first stands for all.
         firsts: dict[tuple[int, str], int] = {}
-        for place, key in enumerate(zip(concepts[order].tolist(), texts, strict=True)):
+        named = list(zip(concepts[order].tolist(), texts, strict=True))
+        for place, key in enumerate(named):
             firsts.setdefault(key, place)
         kept = [place for (_, text), place in firsts.items() if text]
         self.texts = [texts[place] for place in kept]
@@ -48,8 +50,15 @@ class WordIndex:
             each[order[kept]] for each in (entries, concepts, is_label)
         )
         self.first_row = offsets(np.bincount(self.concept, minlength=len(lexicon.iris)))
-        self.tag = lexicon.languages(self.entry)
-        self.language = [tag or ENGLISH for tag in self.tag]
+        tags = lexicon.languages(entries[order])
+        self.language = [tags[place] or ENGLISH for place in kept]
+        # A row also stands for the same name in other languages, as "Inflation" does in German and English.
+        row_at = {place: row for row, place in enumerate(kept)}
+        self.rows_by_tag = grouped(
+            (tags[place], row_at[firsts[concept, text]])
+            for place, (concept, text) in enumerate(named)
+            if text and (tags[place] or place in row_at)
+        )
         self.languages = [language for language, _ in Counter(self.language).most_common()] or [ENGLISH]
 
         worded = [text.split()[:MOST_WORDS] for text in self.texts]

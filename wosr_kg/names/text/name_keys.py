@@ -46,7 +46,8 @@ class NameKeys:
         role = np.array([*(roles(language).get(word, Role.CONTENT) for word in index.words), Role.FILLER])
         kept = is_kept(role[index.row_words])
         self._row_stems: Ids = family[np.where(kept, index.row_stems, -1)]  # without the fillers
-        is_spoken = np.array([tag in (language, "") for tag in index.tag], np.bool_)
+        is_spoken = np.zeros(len(index.texts), np.bool_)
+        is_spoken[[row for tag in (language, "") for row in index.rows_by_tag.get(tag, ())]] = True
         is_content = (role[index.row_words] == Role.CONTENT).any(axis=1)
         rows = np.flatnonzero(is_spoken & is_content & (index.length < MOST_WORDS))
         names = Bags(self._stem_key[self._row_stems[rows]].sum(axis=1), rows, np.ones(len(rows), np.float32))
