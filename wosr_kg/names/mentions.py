@@ -93,11 +93,7 @@ class MentionFinder:
         return other + [language for language in own if counts[language] == most]
 
     def _ancestors(self, concept: int) -> frozenset[int]:
-        found: set[int] = set()
-        level = {concept}
-        while level := {up for each in level for up in self._hierarchy.parents_of(each).tolist()} - found:
-            found |= level
-        return frozenset(found)
+        return frozenset(self._hierarchy.at_or_above(concept) - {concept})
 
 
 class _Reading:
