@@ -6,7 +6,8 @@ from pathlib import Path
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
-from tests.service.running import EX
+from tests.service.running import EX, serving
+from tests.support import written
 from wosr_kg.records import Request
 from wosr_kg.scoring.scores import SCORES
 
@@ -219,3 +220,17 @@ def test_schemathesis(clothing, tmp_path):
     ]
     done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
     assert done.returncode == 0, "\n".join(line[:200] for line in (done.stdout + done.stderr).splitlines())
+
+
+def test_ids_may_be_json_numbers(tmp_path):
+    taxonomy = written(tmp_path, "1 - Drinks\n2 - Drinks > Tea\n3 - Food\n", "taxonomy.txt")
+    stock = written(tmp_path, "resource,concept\n10,2\n11,2\n", "stock.csv")
+    with serving("-s", taxonomy, "-s", stock) as running:
+        answer = running.http.post("/api/search", json={"concept": [2], "among": [11]})
+    assert [hit["resource"] for hit in answer.json()["results"]] == ["11"]
+
+
+def test_a_body_that_is_not_declared_as_json_is_told_so(clothing):
+    form = {"Content-Type": "application/x-www-form-urlencoded"}  # which curl -d sends
+    answer = clothing.http.post("/api/search", content='{"concept": ["Wool"]}', headers=form)
+    assert "Content-Type: application/json" in answer.json()["detail"]

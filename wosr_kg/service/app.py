@@ -65,6 +65,9 @@ async def _problem(request: Request, error: Exception) -> Response:
             faults = error.errors()
             if faults[0]["type"] == "json_invalid":
                 return response(problem(400, f"the body is not JSON: {faults[0]['ctx']['error']}"))
+            if isinstance(error.body, bytes):
+                cure = "send the body as JSON, with the header Content-Type: application/json"
+                return response(problem(422, cure, code="usage"))
             causes = (f"{_field(fault['loc'])}: {fault['msg']}" for fault in faults[:3])
             return response(problem(422, "; ".join(causes), code="usage"))
         case HTTPException():

@@ -8,7 +8,17 @@ from wosr_kg.api.models import CHOICES
 from wosr_kg.records import MAX_NAME_LENGTH, MAX_REQUEST_CONCEPTS, Candidate, Match, Mention, Notice, Request
 from wosr_kg.service.refresh import SourceState
 
-Name = Annotated[str, Field(min_length=1, max_length=MAX_NAME_LENGTH)]
+# The ids of a database or a taxonomy often come as JSON numbers.
+Name = Annotated[
+    str,
+    Field(
+        min_length=1,
+        max_length=MAX_NAME_LENGTH,
+        strict=False,
+        coerce_numbers_to_str=True,
+        json_schema_extra={"type": ["string", "number"]},
+    ),
+]
 Weighted = list[Name] | dict[Name, float]
 
 
@@ -77,6 +87,8 @@ class PostedSearch(Search):
 
 
 class NamedRequest(Scope, Parts):
+    model_config = ConfigDict(strict=True)
+
     concept: Weighted = _names("Names, or a mapping from each name to its importance.")  # type: ignore[assignment]
     request: Name | None = Field(None, description="Its name; by default its place, from 1.")
 

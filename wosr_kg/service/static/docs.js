@@ -34,7 +34,7 @@ function typeText(schema) {
       .filter(({ type }) => type !== "null")
       .map(typeText)
       .join(" or ");
-  return schema.type === "array" ? `list of ${typeText(schema.items)}s` : (schema.const ?? schema.type ?? "object");
+  return schema.type === "array" ? `list of ${typeText(schema.items)}s` : (schema.const ?? [schema.type].flat()[0] ?? "object");
 }
 
 function route(path, method, operation, contract, example = {}) {
