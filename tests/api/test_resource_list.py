@@ -7,7 +7,7 @@ import openpyxl
 import pyoxigraph
 import pytest
 
-from tests.support import written
+from tests.support import wosr, written
 from wosr_kg import SourceError
 from wosr_kg.api.resource_list import read_resources
 from wosr_kg.settings import Settings
@@ -74,3 +74,10 @@ def test_workbooks(tmp_path, rows):
 def test_other_json_and_xml_are_refused(tmp_path, text):
     with pytest.raises(SourceError, match="query"):
         read(written(tmp_path, text, "among.json"))
+
+
+def test_the_list_is_not_overwritten_by_the_answers(tmp_path):
+    among = written(tmp_path, "R2\n", "among.csv")
+    done = wosr("match", "-s", "example:clothing", "--all", "--among", among, "-o", among, status=2)
+    assert "write to another file" in done.stderr
+    assert Path(among).read_text() == "R2\n"

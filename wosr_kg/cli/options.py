@@ -12,6 +12,7 @@ import wosr_kg
 from wosr_kg.cli.display import Display
 from wosr_kg.cli.parameters import COMMON, FILTERS, GENERAL, MODEL, NAMING, READING, REMOTE, Command, Option
 from wosr_kg.cli.settings_file import read_config
+from wosr_kg.disk import refuse_overwriting
 from wosr_kg.errors import UsageError
 from wosr_kg.records import NAME_LISTS
 
@@ -130,6 +131,8 @@ def command(*groups: Sequence[Option]) -> Callable[[Callable[..., None]], Comman
         def run(**arguments: Any) -> None:
             flags = {option.name or "": arguments.pop(option.name or "") for option in shared}
             Display.quiet = flags.pop("quiet")
+            for output in filter(None, map(arguments.get, ("output", "plot"))):
+                refuse_overwriting(Path(output), map(flags.get, ("among", "config")))
             function(_merged(read_config(flags.pop("config")), flags), **arguments)
 
         return click.command(cls=Command, params=list(shared))(run)
