@@ -226,3 +226,10 @@ def test_an_obo_prefix_may_hold_a_hyphen_or_a_dot_but_another_scheme_stays():
     expand = Prefixes({}).expand
     assert [expand("LIFE-X:0003"), expand("ncbi.gene:7")] == [OBO + "LIFE-X_0003", OBO + "ncbi.gene_7"]
     assert expand("my-graph:v1") == "my-graph:v1"
+
+
+def test_a_concept_outside_the_root_is_refused_with_that_cause(graph):
+    animals = graph(LIFE, root="Animal")
+    for opened in (animals, animals.index()):
+        with pytest.raises(UnknownConceptError, match=r"unknown concept 'Oak'.*within --root count$"):
+            opened.search("Oak")

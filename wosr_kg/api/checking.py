@@ -28,7 +28,10 @@ PROBLEMS = {
     "flat-hierarchy": "if one of these properties is the hierarchy, name it with the option shown",
     "invalid-weight": "correct the weight, or choose other --weights",
     "stale-weights": "run wosr weigh again",
-    "unknown-annotation": "add their ontology as a source, give a missing --prefix, or correct them",
+    "unknown-annotation": (
+        "add their ontology as a source, give a missing --prefix, or correct them. "
+        "Those outside --root or --scheme count too, so check without these options"
+    ),
     "ambiguous-annotation": "write the concept's IRI or CURIE",
     "obsolete-annotation": "annotate with a current concept",
     "deprecated-annotation": "annotate with the replacement",

@@ -5,7 +5,7 @@ from collections.abc import Hashable, Iterable, Mapping, Sequence
 from typing import Generic, NamedTuple, Protocol, Self, TypeVar
 
 from wosr_kg.arguments import add_importance
-from wosr_kg.errors import LimitError, UsageError
+from wosr_kg.errors import LimitError, UnknownConceptError, UsageError
 from wosr_kg.records import MAX_REQUEST_CONCEPTS, Cut, Mention, Notice, Request
 from wosr_kg.scoring.scores import Scoring
 from wosr_kg.search.text_request import TextRequest
@@ -90,7 +90,12 @@ def resolve(
     """
     scoring = settings.scoring(request.score, request.measure, request.divisor)
     notices: list[Notice] = []
-    concepts, importance = _concepts(request.concepts, naming, notices)
+    try:
+        concepts, importance = _concepts(request.concepts, naming, notices)
+    except UnknownConceptError as error:
+        if option := ("--root" if settings.root else "--scheme" if settings.scheme else None):
+            error.args = (f"{error}; only the concepts within {option} count",)
+        raise
     if importance:
         scoring.require("importance")
     absent = _absent(request.absent, concepts, scoring, naming, notices) if request.absent else ()
