@@ -229,7 +229,9 @@ def test_an_obo_prefix_may_hold_a_hyphen_or_a_dot_but_another_scheme_stays():
 
 
 def test_a_concept_outside_the_root_is_refused_with_that_cause(graph):
-    animals = graph(LIFE, root="Animal")
+    animals = graph(LIFE, root="Animal", language="en")
     for opened in (animals, animals.index()):
-        with pytest.raises(UnknownConceptError, match=r"unknown concept 'Oak'.*within --root count$"):
+        with pytest.raises(
+            UnknownConceptError, match=r"unknown concept 'Oak'.*within --root and --language count$"
+        ):
             opened.search("Oak")

@@ -93,8 +93,8 @@ def resolve(
     try:
         concepts, importance = _concepts(request.concepts, naming, notices)
     except UnknownConceptError as error:
-        if option := ("--root" if settings.root else "--scheme" if settings.scheme else None):
-            error.args = (f"{error}; only the concepts within {option} count",)
+        if limits := [f"--{name}" for name in ("root", "scheme", "language") if getattr(settings, name)]:
+            error.args = (f"{error}; only the names within {' and '.join(limits)} count",)
         raise
     if importance:
         scoring.require("importance")
