@@ -64,6 +64,9 @@ def test_an_install_outside_the_checkout_runs_the_example(origin, tmp_path):
         return json.loads(subprocess.run(command, cwd=tmp_path, capture_output=True, check=True).stdout)
 
     assert round(run("lub", "Cotton", "Wool")["similarity"], 4) == 0.6934
-    if origin == "wheel":  # a search compiles the matcher, which is worth its seconds once
+    if origin == "wheel":  # compiling the matcher is worth its seconds once
         assert round(run("search", "OuterW", "Cotton", "Dblue", "CHN")["results"][0]["score"], 4) == 0.8297
-        assert list(site.glob("wosr_kg/scoring/__pycache__/*.nbi"))
+        assert not list(site.rglob("*.nbi"))  # so small an example needs no compiling
+        compiled = "i = wosr_kg.open('example:clothing').index(); i.ranker.prepare(); assert i.search('Wool')"
+        subprocess.run([python, "-c", f"import wosr_kg; {compiled}"], cwd=tmp_path, check=True)
+        assert list(site.glob("wosr_kg/scoring/kernels/__pycache__/*.nbi"))

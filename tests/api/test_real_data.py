@@ -7,7 +7,6 @@ import sys
 import pytest
 
 import wosr_kg
-from tests.servers import virtuoso_if_installed
 from tests.support import ROOT, codes, lub_both, search_both, written
 
 
@@ -91,9 +90,3 @@ def test_defined_classes_and_restrictions_in_a_store(place, data):
     plain, with_parts = digests(pizza)
     assert plain != with_parts
     assert digests(place.location) == [plain, with_parts]
-
-
-@pytest.fixture
-def virtuoso():
-    """A server of its own: one that many tests have filled and emptied can stall on a grouped query."""
-    yield from virtuoso_if_installed()
