@@ -29,7 +29,10 @@ def requests(data):
 
 
 def test_hpo_from_files(hpo, hpo_index, requests):
-    assert (len(hpo_index.concepts) - 1, len(hpo_index.resources)) == (19_034, 8_352)
+    assert (len(hpo_index.concepts) - 1, len(hpo_index.resources)) == (
+        19_034,
+        8_351,
+    )  # one has only frequencies of 0
     graph = wosr_kg.open(*hpo)
     for request in requests:
         assert graph.search(request) == hpo_index.search(request)
