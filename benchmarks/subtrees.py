@@ -11,7 +11,7 @@ from typing import NamedTuple
 import pyoxigraph
 
 import wosr_kg
-from wosr_kg.reachability import grouped
+from wosr_kg.iterables import grouped
 from wosr_kg.terms.relations import CONCEPT, LABEL
 from wosr_kg.terms.text import as_words, singulars, usual_plural
 from wosr_kg.vocabulary import SKOS

@@ -23,7 +23,8 @@ from wosr_kg.errors import (
     WosrError,
 )
 from wosr_kg.lazy import lazy_getattr
-from wosr_kg.records import Answer, Candidate, Hit, Lub, Match, Notice, Report, Request, Results
+from wosr_kg.records import Answer, Candidate, Hit, Lub, Match, Notice, Report, Results
+from wosr_kg.request import Request
 
 if TYPE_CHECKING:
     from wosr_kg.api.answers import Answers

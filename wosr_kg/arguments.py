@@ -7,6 +7,7 @@ from numbers import Integral, Real
 from typing import Any, ParamSpec, TypeVar
 
 from wosr_kg.errors import UsageError
+from wosr_kg.lazy import is_a
 
 Names = str | Iterable[str]
 Importance = Mapping[str, float]  # by the name of a concept
@@ -36,13 +37,7 @@ def checking_keywords(call: Callable[P, T]) -> Callable[P, T]:
 
 
 def is_frame(value: object) -> bool:
-    """Whether it is a pandas or Polars frame. Neither library is imported to find out."""
-    return hasattr(type(value), "columns")
-
-
-def is_labelled_series(value: object) -> bool:
-    """Whether it is a pandas Series, whose values each have a label."""
-    return hasattr(type(value), "iloc") and not is_frame(value)
+    return is_a(value, "pandas.DataFrame", "polars.DataFrame", "polars.LazyFrame", "pyarrow.Table")
 
 
 def listed(names: Names | None, role: str = "names") -> list[str]:
@@ -73,7 +68,7 @@ def requested_concepts(concepts: Any) -> list[str] | dict[str, float]:
         return listed(concepts, "concepts")
     if is_frame(concepts):
         return _in_frame(concepts)
-    if isinstance(concepts, Mapping) or (is_labelled_series(concepts) and _is_numbers_by_name(concepts)):
+    if isinstance(concepts, Mapping) or (is_a(concepts, "pandas.Series") and _is_numbers_by_name(concepts)):
         return _with_importance(concepts.items())
     return listed(concepts, "concepts")
 

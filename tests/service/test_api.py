@@ -8,7 +8,7 @@ from prometheus_client.parser import text_string_to_metric_families
 
 from tests.service.running import EX, serving
 from tests.support import written
-from wosr_kg.records import Request
+from wosr_kg.request import Request
 from wosr_kg.scoring.scores import SCORES
 
 PAPER = ["OuterW", "Cotton", "Dblue", "CHN"]

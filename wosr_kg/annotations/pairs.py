@@ -8,7 +8,7 @@ from itertools import compress, count
 import numpy as np
 from numpy.typing import NDArray
 
-from wosr_kg.reachability import batched
+from wosr_kg.iterables import batched
 from wosr_kg.scoring.arrays import Ids, Mask
 from wosr_kg.scoring.collection import Collection, Frequencies
 from wosr_kg.scoring.hierarchy import Hierarchy

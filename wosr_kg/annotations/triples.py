@@ -13,7 +13,7 @@ from wosr_kg.annotations.paths import AnnotationPath, PropertyPath, along
 from wosr_kg.errors import SourceError
 from wosr_kg.files.tables.cells import parse_frequency
 from wosr_kg.iris import is_nameless
-from wosr_kg.reachability import batched
+from wosr_kg.iterables import batched
 from wosr_kg.records import Notice
 from wosr_kg.scoring.collection import Frequencies
 from wosr_kg.store.dataset import Dataset

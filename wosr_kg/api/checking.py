@@ -12,7 +12,7 @@ from wosr_kg.annotations.reader import sample_of
 from wosr_kg.api.graph import Graph
 from wosr_kg.api.index import Index
 from wosr_kg.errors import SourceError
-from wosr_kg.reachability import grouped
+from wosr_kg.iterables import grouped
 from wosr_kg.records import Finding, Notice, Report
 from wosr_kg.scoring.collection import Collection
 from wosr_kg.scoring.hierarchy import Hierarchy

@@ -11,7 +11,8 @@ from wosr_kg.api.searchable import Searchable
 from wosr_kg.api.weighing import WeightsSummary, weigh_into_file, weigh_into_store
 from wosr_kg.errors import UsageError
 from wosr_kg.names.lookup import Lookup
-from wosr_kg.records import Answer, Lub, Request, Results
+from wosr_kg.records import Answer, Lub, Results
+from wosr_kg.request import Request
 from wosr_kg.scoring.scores import Scoring
 from wosr_kg.search.index.snapshot_builder import snapshot_of
 from wosr_kg.search.live.live_search import LiveSearch, Question

@@ -10,12 +10,13 @@ from typing import TYPE_CHECKING, Any, Self
 from wosr_kg import progress
 from wosr_kg.api.answers import Answers
 from wosr_kg.api.searchable import Searchable
-from wosr_kg.arguments import checking_keywords
+from wosr_kg.arguments import Names, checking_keywords
 from wosr_kg.concepts.weighted_ontology import weights_of
 from wosr_kg.disk import refuse_overwriting
 from wosr_kg.errors import UsageError, WosrError, choose
 from wosr_kg.names.lookup import Lookup
-from wosr_kg.records import Answer, Lub, Names, Notice, Request, Requests, Results, Top
+from wosr_kg.records import Answer, Lub, Notice, Results
+from wosr_kg.request import Request, Requests, Top
 from wosr_kg.scoring.arrays import Floats
 from wosr_kg.scoring.scores import Scoring
 from wosr_kg.scoring.weights import WEIGHTINGS

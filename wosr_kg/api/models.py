@@ -8,14 +8,26 @@ from typing import NamedTuple
 
 from wosr_kg.api.index import Index
 from wosr_kg.errors import UsageError, choose
-from wosr_kg.records import Cut
-from wosr_kg.scoring.arrays import DECIMALS, Floats, Ids
+from wosr_kg.request import Cut
+from wosr_kg.scoring.arrays import DECIMALS, Floats, Ids, Mask, Offsets
 from wosr_kg.scoring.measures import IDENTITY, MEASURES
 from wosr_kg.scoring.scores import DIVISORS, SCORES, Scoring, scoring
 from wosr_kg.scoring.weights import WEIGHTINGS
 from wosr_kg.search.resolution import ResolvedRequest
 
-__all__ = ["CHOICES", "Model", "ModelRanker", "ResolvedRequest", "models_for", "rankers_for"]
+__all__ = [
+    "CHOICES",
+    "DECIMALS",
+    "Floats",
+    "Ids",
+    "Mask",
+    "Model",
+    "ModelRanker",
+    "Offsets",
+    "ResolvedRequest",
+    "models_for",
+    "rankers_for",
+]
 
 CHOICES: dict[str, Iterable[str]] = {
     "weights": WEIGHTINGS,

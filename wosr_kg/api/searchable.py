@@ -7,18 +7,8 @@ from typing import TYPE_CHECKING, Self
 from wosr_kg.arguments import Importance, Names, checking_keywords, listed
 from wosr_kg.errors import LimitError
 from wosr_kg.names.lookup import Lookup, Related
-from wosr_kg.records import (
-    DEFAULT_TOP,
-    MAX_NAME_LENGTH,
-    Candidate,
-    Cut,
-    Lub,
-    Mention,
-    Request,
-    Results,
-    Top,
-    check_text,
-)
+from wosr_kg.records import Candidate, Lub, Mention, Results
+from wosr_kg.request import DEFAULT_TOP, MAX_NAME_LENGTH, Cut, Request, Top, check_text
 from wosr_kg.scoring.scores import Scoring, scoring
 from wosr_kg.settings import Settings
 

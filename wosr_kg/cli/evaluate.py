@@ -13,7 +13,7 @@ from wosr_kg.cli.options import SCORING, SOURCES, CommandOptions, command
 from wosr_kg.cli.parameters import argument, format_option, option
 from wosr_kg.cli.settings_file import DEFAULT, update_config
 from wosr_kg.disk import refuse_overwriting
-from wosr_kg.records import DEFAULT_TOP
+from wosr_kg.request import DEFAULT_TOP
 
 _MODEL = "Such as annotation-frequency/likelihood, or all. The others are tested against the first."
 _FILES = (

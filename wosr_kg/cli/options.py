@@ -14,7 +14,7 @@ from wosr_kg.cli.parameters import COMMON, FILTERS, GENERAL, MODEL, NAMING, READ
 from wosr_kg.cli.settings_file import read_config
 from wosr_kg.disk import refuse_overwriting
 from wosr_kg.errors import UsageError
-from wosr_kg.records import NAME_LISTS
+from wosr_kg.request import NAME_LISTS
 
 if TYPE_CHECKING:
     from wosr_kg import Graph, Index

@@ -11,7 +11,7 @@ from wosr_kg.cli.parameters import NAMING, argument, format_option, option
 from wosr_kg.cli.terms.corpus_options import finding
 from wosr_kg.errors import UsageError
 from wosr_kg.output.formats import candidates_as, lub_as, results_as
-from wosr_kg.records import Request
+from wosr_kg.request import Request
 
 _FORMAT = format_option("table", "json", "tsv", "csv", "rdf")
 _NAMING = "A concept, by its IRI, CURIE, label, local name or synonym."

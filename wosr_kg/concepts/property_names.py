@@ -16,7 +16,7 @@ from wosr_kg.concepts.statements import (
 from wosr_kg.concepts.weight_options import WeightOptions
 from wosr_kg.errors import SourceError, UsageError
 from wosr_kg.iris import local_name
-from wosr_kg.reachability import grouped
+from wosr_kg.iterables import grouped
 from wosr_kg.store import sparql
 from wosr_kg.store.dataset import Dataset, instances_of
 from wosr_kg.store.prefixes import Prefixes

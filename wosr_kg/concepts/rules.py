@@ -16,7 +16,8 @@ from wosr_kg.concepts import statements as said
 from wosr_kg.concepts.statements import Pair, Statements
 from wosr_kg.concepts.weight_options import WeightOptions
 from wosr_kg.iris import is_iri
-from wosr_kg.reachability import closure, ends, grouped
+from wosr_kg.iterables import grouped
+from wosr_kg.reachability import closure, ends
 from wosr_kg.records import Notice
 from wosr_kg.scoring import hierarchy as shape
 from wosr_kg.scoring.hierarchy import Hierarchy

@@ -9,7 +9,8 @@ from itertools import chain
 
 from wosr_kg.concepts.weight_options import WeightOptions
 from wosr_kg.iris import BLANK, is_blank
-from wosr_kg.reachability import closure, grouped
+from wosr_kg.iterables import grouped
+from wosr_kg.reachability import closure
 from wosr_kg.store import sparql
 from wosr_kg.store.dataset import Dataset, finds, select_for
 from wosr_kg.store.protocol import Row, Select

@@ -8,13 +8,13 @@ from typing import NamedTuple
 import numpy as np
 
 from wosr_kg.api.index import Index
-from wosr_kg.api.models import ModelRanker, ResolvedRequest
+from wosr_kg.api.models import Floats, Ids, ModelRanker, ResolvedRequest
 from wosr_kg.api.reading import RequestRow, named_requests
 from wosr_kg.errors import SourceError, UnknownResourceError, WosrError
 from wosr_kg.evaluation.judgements import Ratings
 from wosr_kg.evaluation.metrics import Ranking
-from wosr_kg.records import Answer, Notice, Request, Requests
-from wosr_kg.scoring.arrays import Floats, Ids
+from wosr_kg.records import Answer, Notice
+from wosr_kg.request import Request, Requests
 
 
 class Case(NamedTuple):

@@ -10,7 +10,8 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from wosr_kg import progress
-from wosr_kg.api.models import Model, ModelRanker, models_for, rankers_for
+from wosr_kg.api.models import Floats, Model, ModelRanker, Offsets, models_for, rankers_for
+from wosr_kg.arguments import Names, listed
 from wosr_kg.errors import SourceError, UsageError, choose
 from wosr_kg.evaluation import statistics, thresholds
 from wosr_kg.evaluation.cases import Case, Cases
@@ -18,8 +19,8 @@ from wosr_kg.evaluation.judgements import Judgements, ratings_in
 from wosr_kg.evaluation.metrics import Ranking
 from wosr_kg.evaluation.outcomes import Estimate, Evaluation, Outcome, Points
 from wosr_kg.evaluation.statistics import Correlation, Mean, Statistic
-from wosr_kg.records import DEFAULT_TOP, Cut, Names, Notice, Requests, listed
-from wosr_kg.scoring.arrays import Floats, Offsets
+from wosr_kg.records import Notice
+from wosr_kg.request import DEFAULT_TOP, Cut, Requests
 
 if TYPE_CHECKING:
     from wosr_kg.api.graph import Graph

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from wosr_kg.api.reading import is_frame, phenopacket_paths, read_judgements
 from wosr_kg.errors import UsageError
-from wosr_kg.records import Requests
+from wosr_kg.request import Requests
 from wosr_kg.settings import Settings
 
 Ratings = Mapping[str, Mapping[str, float]]  # by request, then by resource

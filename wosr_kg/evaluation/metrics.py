@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from wosr_kg.scoring.arrays import Floats, Mask, Offsets
+from wosr_kg.api.models import Floats, Mask, Offsets
 
 
 @dataclass(frozen=True)

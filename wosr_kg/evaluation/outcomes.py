@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field
 from typing import Any, NamedTuple
 
+from wosr_kg.api.models import Floats
 from wosr_kg.records import Answer, Notice
-from wosr_kg.scoring.arrays import Floats
 
 
 @dataclass(frozen=True)

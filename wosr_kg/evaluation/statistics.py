@@ -7,7 +7,7 @@ from functools import cached_property
 
 import numpy as np
 
-from wosr_kg.scoring.arrays import Floats, Offsets
+from wosr_kg.api.models import Floats, Offsets
 
 RESAMPLES = 1000
 FEWEST_GROUPS = 5  # with fewer, resampling says nothing

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from wosr_kg.api.models import DECIMALS, Floats, Offsets
 from wosr_kg.evaluation.metrics import Ranking
 from wosr_kg.evaluation.statistics import folds
-from wosr_kg.scoring.arrays import DECIMALS, Floats, Offsets
 
 _MOST_CANDIDATES = 250
 

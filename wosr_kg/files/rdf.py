@@ -13,7 +13,7 @@ from pyoxigraph import DefaultGraph, Literal, NamedNode, Quad, RdfFormat, Store,
 from wosr_kg.errors import LimitError, SourceError
 from wosr_kg.files.streams import LineFeed, as_stream, malformed
 from wosr_kg.iris import escape_iri, is_iri
-from wosr_kg.reachability import batched
+from wosr_kg.iterables import batched
 from wosr_kg.records import Notice
 from wosr_kg.vocabulary import turtle_header
 

@@ -11,7 +11,7 @@ from pyoxigraph import Literal
 from wosr_kg.files.rdf import Rdf
 from wosr_kg.files.source_file import SourceFile
 from wosr_kg.iris import escape_iri, is_iri
-from wosr_kg.records import MAX_NAME_LENGTH
+from wosr_kg.request import MAX_NAME_LENGTH
 from wosr_kg.vocabulary import OBO, PREFIXES
 
 _BASE = "urn:wosr:concept:"

@@ -13,10 +13,10 @@ from numpy.typing import NDArray
 
 from wosr_kg import progress
 from wosr_kg.errors import SourceError, needs_extra
+from wosr_kg.iterables import batched, grouped
 from wosr_kg.names.lexicon import Lexicon
 from wosr_kg.names.strings import Strings
 from wosr_kg.names.words import spaced
-from wosr_kg.reachability import batched, grouped
 from wosr_kg.scoring.arrays import Ids, Singles
 
 # In order of preference: the quantised network is a quarter of the size, and faster.

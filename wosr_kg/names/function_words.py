@@ -5,8 +5,8 @@ from collections.abc import Iterable
 from functools import cache
 from itertools import chain
 
+from wosr_kg.iterables import grouped
 from wosr_kg.names.words import unaccented
-from wosr_kg.reachability import grouped
 
 
 class Role:

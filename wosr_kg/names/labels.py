@@ -6,7 +6,7 @@ from typing import Protocol
 
 from wosr_kg.concepts.rules import Meaning
 from wosr_kg.iris import local_name
-from wosr_kg.reachability import grouped
+from wosr_kg.iterables import grouped
 from wosr_kg.store import sparql
 from wosr_kg.store.dataset import Dataset, select_for
 from wosr_kg.store.protocol import Row

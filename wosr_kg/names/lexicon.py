@@ -13,10 +13,10 @@ from numpy.typing import NDArray
 
 from wosr_kg.concepts.rules import Meaning
 from wosr_kg.iris import local_name
+from wosr_kg.iterables import grouped
 from wosr_kg.names.labels import NOTATION, PREFERRED, Labels
 from wosr_kg.names.strings import Strings
 from wosr_kg.names.words import fold
-from wosr_kg.reachability import grouped
 from wosr_kg.scoring.arrays import Ids, Mask
 from wosr_kg.store.prefixes import Prefixes
 from wosr_kg.vocabulary import META_NAMESPACES, RDFS

@@ -9,13 +9,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from wosr_kg.iterables import grouped
 from wosr_kg.names.function_words import JOINING, Role, count_by_language
 from wosr_kg.names.lookup import Lookup
 from wosr_kg.names.text.name_keys import ROLE_BITS, UNKNOWN_KEY, Keys, is_kept
 from wosr_kg.names.text.negation import Negation
 from wosr_kg.names.text.phrases import Phrases, is_abbreviation
 from wosr_kg.names.words import WORD
-from wosr_kg.reachability import grouped
 from wosr_kg.records import Mention
 from wosr_kg.scoring.hierarchy import Hierarchy
 

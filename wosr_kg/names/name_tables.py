@@ -3,13 +3,13 @@
 from functools import cached_property
 
 from wosr_kg import progress
+from wosr_kg.iterables import grouped
 from wosr_kg.names.lexicon import Lexicon
 from wosr_kg.names.ranking.completion import Completion
 from wosr_kg.names.ranking.similar_words import SimilarWords
 from wosr_kg.names.ranking.trigrams import Trigrams
 from wosr_kg.names.text.name_keys import NameKeys
 from wosr_kg.names.word_index import WordIndex
-from wosr_kg.reachability import grouped
 
 
 class NameTables:

@@ -8,7 +8,7 @@ from typing import overload
 import numpy as np
 from numpy.typing import NDArray
 
-from wosr_kg.reachability import batched
+from wosr_kg.iterables import batched
 from wosr_kg.scoring.arrays import Offsets, offsets
 
 

@@ -10,10 +10,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from wosr_kg.iterables import grouped
 from wosr_kg.names.function_words import Role, roles
 from wosr_kg.names.lexicon import LABEL, LOCAL_NAME, Lexicon
 from wosr_kg.names.words import ENGLISH, american, is_inflection, plurals, singulars, stem, words_of
-from wosr_kg.reachability import grouped
 from wosr_kg.scoring.arrays import Ids, Singles, offsets
 
 MOST_WORDS = 16  # of a name; the rest of a longer one are not compared

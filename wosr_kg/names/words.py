@@ -8,7 +8,7 @@ from operator import eq
 from threading import local
 from typing import Any
 
-from wosr_kg.reachability import grouped
+from wosr_kg.iterables import grouped
 
 ENGLISH = "en"  # also the language of a name that states none
 

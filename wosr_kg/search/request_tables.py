@@ -6,13 +6,14 @@ from os import PathLike
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from wosr_kg.arguments import Names, is_frame
 from wosr_kg.errors import SourceError, UsageError
 from wosr_kg.files.phenopackets import holds_phenopackets, read_phenopackets
 from wosr_kg.files.streams import malformed
 from wosr_kg.files.tables.cells import split_cell
-from wosr_kg.files.tables.data_frames import cell_texts, is_frame, is_null, is_series, series_items
+from wosr_kg.files.tables.data_frames import cell_texts, is_null, is_series, series_items
 from wosr_kg.files.tables.table_rows import read_rows, renamed_columns
-from wosr_kg.records import NAME_LISTS, Names, Request, Requests
+from wosr_kg.request import NAME_LISTS, Request, Requests
 from wosr_kg.settings import Settings
 
 _LISTS = {"concept": "concepts"} | {part: part for part in (*NAME_LISTS, "among")}  # by column

@@ -6,7 +6,8 @@ from typing import Generic, NamedTuple, Protocol, Self, TypeVar
 
 from wosr_kg.arguments import add_importance
 from wosr_kg.errors import LimitError, UnknownConceptError, UsageError
-from wosr_kg.records import MAX_REQUEST_CONCEPTS, Cut, Mention, Notice, Request
+from wosr_kg.records import Mention, Notice
+from wosr_kg.request import MAX_REQUEST_CONCEPTS, Cut, Request
 from wosr_kg.scoring.scores import Scoring
 from wosr_kg.search.text_request import TextRequest
 from wosr_kg.settings import Settings

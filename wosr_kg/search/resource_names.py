@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 from wosr_kg.errors import AmbiguousResourceError, UnknownResourceError
 from wosr_kg.iris import local_name
+from wosr_kg.iterables import grouped
 from wosr_kg.names.words import fold
-from wosr_kg.reachability import grouped
 from wosr_kg.store.prefixes import Prefixes
 
 

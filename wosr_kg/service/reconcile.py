@@ -8,7 +8,8 @@ from urllib.parse import urlencode
 from fastapi import APIRouter, Query, Request, Response
 from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError
 
-from wosr_kg.records import MAX_NAME_LENGTH, listed
+from wosr_kg.arguments import listed
+from wosr_kg.request import MAX_NAME_LENGTH
 from wosr_kg.service.guard import TOKEN_PARAMETER
 from wosr_kg.service.replies import Reply, RequestError
 from wosr_kg.service.served_index import ServedIndex

@@ -5,7 +5,8 @@ from typing import Annotated, Any, Literal
 from pydantic import BaseModel, ConfigDict, Field
 
 from wosr_kg.api.models import CHOICES
-from wosr_kg.records import MAX_NAME_LENGTH, MAX_REQUEST_CONCEPTS, Candidate, Match, Mention, Notice, Request
+from wosr_kg.records import Candidate, Match, Mention, Notice
+from wosr_kg.request import MAX_NAME_LENGTH, MAX_REQUEST_CONCEPTS, Request
 from wosr_kg.service.refresh import SourceState
 
 # The ids of a database or a taxonomy often come as JSON numbers.

@@ -4,7 +4,8 @@ from collections.abc import Sequence
 
 from wosr_kg.api.index import Index
 from wosr_kg.errors import LimitError, SourceError, StoreError, WosrError
-from wosr_kg.records import MAX_REQUEST_CONCEPTS, Answer, Cut, Request, Results
+from wosr_kg.records import Answer, Results
+from wosr_kg.request import MAX_REQUEST_CONCEPTS, Cut, Request
 from wosr_kg.service.config import Limits
 from wosr_kg.service.replies import Reply, RequestError
 from wosr_kg.service.served_index import ServedIndex

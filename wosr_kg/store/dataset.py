@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from itertools import chain
 
 from wosr_kg.iris import is_iri
+from wosr_kg.iterables import batched
 from wosr_kg.memo import Memo
-from wosr_kg.reachability import batched
 from wosr_kg.records import Notice
 from wosr_kg.settings import Settings
 from wosr_kg.store import sparql

@@ -25,7 +25,7 @@ from pyoxigraph import (
 
 from wosr_kg import progress
 from wosr_kg.errors import StoreError, UsageError
-from wosr_kg.reachability import batched
+from wosr_kg.iterables import batched
 from wosr_kg.store import directory
 from wosr_kg.store.graph_checksum import Checksum, checksum_of_quads
 from wosr_kg.store.protocol import Content, Reader, Row

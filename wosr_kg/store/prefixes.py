@@ -60,7 +60,7 @@ class Prefixes:
         """A graph by its IRI, by the name of the file that was loaded into it, or "weights"."""
         if text == "weights":
             return WEIGHTS_GRAPH
-        file_name = re.sub(r".*/|\.(gz|xz|bz2)$", "", text)
+        file_name = re.sub(r"(?i).*/|\.(gz|xz|bz2)$", "", text)
         return self.expand(text) or FILE_GRAPH_PREFIX + quote(file_name, safe="", errors="surrogateescape")
 
     def resource(self, text: str, base: str) -> str:

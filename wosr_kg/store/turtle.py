@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 
 from pyoxigraph import Quad, RdfFormat, Triple, parse
 
-from wosr_kg.reachability import batched
+from wosr_kg.iterables import batched
 from wosr_kg.vocabulary import turtle_header
 
 HEADER = turtle_header()

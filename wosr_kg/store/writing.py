@@ -16,7 +16,7 @@ from pyoxigraph import NamedNode, Triple
 
 from wosr_kg.errors import StoreError, UsageError
 from wosr_kg.iris import is_blank
-from wosr_kg.reachability import batched
+from wosr_kg.iterables import batched
 from wosr_kg.store.graph_checksum import stored_checksum
 from wosr_kg.store.protocol import Connection, Content, Row
 from wosr_kg.store.registry import (

@@ -15,7 +15,7 @@ import numpy as np
 
 from wosr_kg import disk
 from wosr_kg.errors import OutputError, SourceError
-from wosr_kg.reachability import batched
+from wosr_kg.iterables import batched
 from wosr_kg.terms.snippets.tantivy_index import TantivySource, TantivyWriter
 from wosr_kg.terms.statistics.corpus_statistics import Statistics, build_tables
 from wosr_kg.terms.statistics.stream import StreamBuilder

@@ -11,6 +11,7 @@ from pathlib import Path
 from types import ModuleType
 from typing import cast
 
+from wosr_kg.arguments import is_frame
 from wosr_kg.errors import SourceError
 from wosr_kg.files.formats import (
     annotation_table,
@@ -30,7 +31,6 @@ from wosr_kg.files.formats import (
 from wosr_kg.files.rdf import Rdf
 from wosr_kg.files.source_file import SourceFile
 from wosr_kg.files.streams import utf8_blocks
-from wosr_kg.files.tables.data_frames import is_frame
 from wosr_kg.files.tables.header import Chunk
 from wosr_kg.files.tables.row_filter import RowFilter
 from wosr_kg.records import Notice

@@ -11,10 +11,6 @@ from wosr_kg.lazy import is_a
 _CHUNK_ROWS = 1 << 16
 
 
-def is_frame(source: object) -> bool:
-    return is_a(source, "pandas.DataFrame", "polars.DataFrame", "polars.LazyFrame", "pyarrow.Table")
-
-
 def is_series(source: object) -> bool:
     return is_a(source, "pandas.Series", "polars.Series")
 

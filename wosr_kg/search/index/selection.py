@@ -4,7 +4,8 @@ from functools import cached_property
 
 import numpy as np
 
-from wosr_kg.reachability import closure, grouped
+from wosr_kg.iterables import grouped
+from wosr_kg.reachability import closure
 from wosr_kg.scoring.arrays import Floats, Ids, Mask
 from wosr_kg.scoring.kernels.walks import rows_at_or_below
 from wosr_kg.scoring.matcher import Matcher

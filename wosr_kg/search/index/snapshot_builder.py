@@ -10,9 +10,10 @@ from wosr_kg.annotations.pairs import Pairs
 from wosr_kg.concepts.rules import Meaning
 from wosr_kg.concepts.weight_checksums import RULES_VERSION
 from wosr_kg.files.tables.row_filter import canonical_rows
+from wosr_kg.iterables import grouped
 from wosr_kg.names.lexicon import Lexicon
 from wosr_kg.names.strings import Strings
-from wosr_kg.reachability import closure, grouped
+from wosr_kg.reachability import closure
 from wosr_kg.search.index.snapshot import Resources, Snapshot, Types
 from wosr_kg.sources.knowledge_base import KnowledgeBase
 from wosr_kg.sources.stale_weights import stale_notices

@@ -12,7 +12,7 @@ import numpy as np
 from pyoxigraph import Literal, NamedNode
 
 from wosr_kg.errors import WosrError
-from wosr_kg.records import Request
+from wosr_kg.request import Request
 from wosr_kg.scoring.arrays import DECIMALS, Floats
 from wosr_kg.scoring.scores import scoring
 from wosr_kg.search.index.numbering import Numbering

@@ -11,7 +11,7 @@ from wosr_kg.annotations.paths import AnnotationPath
 from wosr_kg.annotations.reader import numbered
 from wosr_kg.annotations.triples import ABSENCE
 from wosr_kg.concepts.rules import Meaning
-from wosr_kg.reachability import batched
+from wosr_kg.iterables import batched
 from wosr_kg.scoring.arrays import Ids
 from wosr_kg.search.live.compound_queries import along, annotated_along, in_order, select_together
 from wosr_kg.store import sparql

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from wosr_kg.annotations.pairs import Column
-from wosr_kg.reachability import batched
+from wosr_kg.iterables import batched
 from wosr_kg.scoring.arrays import Floats, Ids
 from wosr_kg.search.live.annotation_sources import AnnotatedStore, AnnotationSources, AnnotationTable
 from wosr_kg.search.live.conditions import Conditions

@@ -5,7 +5,7 @@ The counts only steer a search away from common concepts, so they are kept even 
 
 import numpy as np
 
-from wosr_kg.reachability import batched
+from wosr_kg.iterables import batched
 from wosr_kg.scoring.arrays import Floats, Ids
 from wosr_kg.search.live.annotation_sources import AnnotationSources, nth_annotation
 from wosr_kg.search.live.weights_copy import WeightsCopy

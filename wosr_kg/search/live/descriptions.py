@@ -12,8 +12,8 @@ from wosr_kg.annotations.pairs import Pairs, collect
 from wosr_kg.annotations.reader import numbered
 from wosr_kg.annotations.triples import frequencies_in
 from wosr_kg.iris import is_nameless
+from wosr_kg.iterables import batched, grouped
 from wosr_kg.names.labels import labels_query
-from wosr_kg.reachability import batched, grouped
 from wosr_kg.scoring import collection as vectors
 from wosr_kg.search.live.annotation_sources import AnnotatedStore, AnnotationSources
 from wosr_kg.search.live.compound_queries import annotated_along, select_together

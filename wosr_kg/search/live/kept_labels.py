@@ -6,8 +6,8 @@ from functools import cached_property
 from itertools import chain
 
 from wosr_kg import progress
+from wosr_kg.iterables import grouped
 from wosr_kg.names.labels import ALL_PROPERTIES, Labels, label_queries
-from wosr_kg.reachability import grouped
 from wosr_kg.store import sparql
 from wosr_kg.store.dataset import Dataset
 from wosr_kg.store.protocol import Row

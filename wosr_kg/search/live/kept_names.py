@@ -7,9 +7,9 @@ names that a question used are looked up again, in the request that fetches the 
 from collections.abc import Callable, Collection, Iterable
 from typing import TypeVar
 
+from wosr_kg.iterables import batched
 from wosr_kg.memo import Memo
 from wosr_kg.names.labels import ALL_PROPERTIES, Labels, labels_query
-from wosr_kg.reachability import batched
 from wosr_kg.search.live.compound_queries import in_order, select_together
 from wosr_kg.search.live.kept_labels import KeptLabels
 from wosr_kg.store import sparql

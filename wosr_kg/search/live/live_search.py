@@ -9,12 +9,13 @@ import numpy as np
 
 from wosr_kg import progress
 from wosr_kg.errors import ConceptError, UnknownResourceError, UsageError, WosrError
+from wosr_kg.iterables import grouped
 from wosr_kg.memo import Memo
 from wosr_kg.names.labels import Labels
 from wosr_kg.names.lexicon import Lexicon
 from wosr_kg.names.lookup import Lookup
-from wosr_kg.reachability import grouped
-from wosr_kg.records import Lub, Match, Notice, Request, Results
+from wosr_kg.records import Lub, Match, Notice, Results
+from wosr_kg.request import Request
 from wosr_kg.scoring.query import Query
 from wosr_kg.scoring.scores import Scoring
 from wosr_kg.search.hits import Explainer

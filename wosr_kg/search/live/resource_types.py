@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from wosr_kg.concepts.statements import inverted, link_term
 from wosr_kg.iris import is_iri
-from wosr_kg.reachability import batched
+from wosr_kg.iterables import batched
 from wosr_kg.search.live.annotation_sources import AnnotationSources
 from wosr_kg.search.live.compound_queries import along, annotated_along
 from wosr_kg.sources.knowledge_base import KnowledgeBase

@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from wosr_kg.annotations.pairs import Pairs
-from wosr_kg.records import Cut
+from wosr_kg.request import Cut
 from wosr_kg.scoring.arrays import DECIMALS
 from wosr_kg.scoring.matcher import Matcher
 from wosr_kg.scoring.query import Query

@@ -10,7 +10,7 @@ from wosr_kg import progress
 from wosr_kg.concepts.rules import Meaning
 from wosr_kg.concepts.weighted_ontology import WeightedOntology
 from wosr_kg.errors import StoreChangedError
-from wosr_kg.reachability import grouped
+from wosr_kg.iterables import grouped
 from wosr_kg.scoring.hierarchy import Hierarchy, Weights, longest_paths
 from wosr_kg.store import sparql
 from wosr_kg.store.protocol import Row, Select

@@ -6,7 +6,8 @@ from typing import Any, NamedTuple
 from pyoxigraph import BlankNode, Literal, NamedNode
 
 from wosr_kg.errors import LimitError, UsageError
-from wosr_kg.records import NAME_LISTS, Lub, Match, Request, Results
+from wosr_kg.records import Lub, Match, Results
+from wosr_kg.request import NAME_LISTS, Request
 from wosr_kg.service.config import Limits
 from wosr_kg.service.searching import Budget, bounded_search
 from wosr_kg.service.served_index import ServedIndex

@@ -7,7 +7,7 @@ from wosr_kg.api.graph import Graph
 from wosr_kg.api.index import Index
 from wosr_kg.api.taxonomy import Taxonomy
 from wosr_kg.errors import SourceError
-from wosr_kg.reachability import grouped
+from wosr_kg.iterables import grouped
 from wosr_kg.terms.example_pairs import add_pair
 from wosr_kg.terms.relations import Pairs
 from wosr_kg.terms.text import as_words, singulars, usual_plural, words

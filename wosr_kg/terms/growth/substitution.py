@@ -10,7 +10,8 @@ from wosr_kg.api.index import Index
 from wosr_kg.api.taxonomy import Related
 from wosr_kg.arguments import Importance, Names
 from wosr_kg.errors import UnknownConceptError
-from wosr_kg.records import Notice, Request, Results
+from wosr_kg.records import Notice, Results
+from wosr_kg.request import Request
 from wosr_kg.terms.finder import Finder
 from wosr_kg.terms.growth.concept_words import ConceptWords
 from wosr_kg.terms.growth.leads import leads_of

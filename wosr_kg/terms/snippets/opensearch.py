@@ -12,7 +12,7 @@ from typing import Any
 
 from wosr_kg.api.clients import RefusedError, shown
 from wosr_kg.errors import OutputError, SourceError, StoreError, UsageError, WosrError
-from wosr_kg.reachability import batched
+from wosr_kg.iterables import batched
 from wosr_kg.terms.relations import RemoteLimits
 from wosr_kg.terms.snippets.metered_server import Announce, MeteredServer
 from wosr_kg.terms.snippets.snippet_source import Phrase, holding, placed_words
