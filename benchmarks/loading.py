@@ -29,5 +29,5 @@ def _beside_bulk_loader(job: str, files: list[Path], work: Path) -> Row:
         for store in (ours, theirs):
             shutil.rmtree(store)
     seconds, bulk_seconds = map(median, zip(*times, strict=True))
-    note = f"{seconds / bulk_seconds:.2f} times as long; the target is 2 at most"
+    note = f"{seconds / bulk_seconds:.2f} times as long"
     return Row(job, seconds, "Oxigraph's bulk loader", bulk_seconds, note)

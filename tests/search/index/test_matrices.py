@@ -62,6 +62,12 @@ def test_an_unannotated_resource_has_no_values(pets):
         assert np.isnan(pets.resource_similarities("nobody")).all()
 
 
+def test_a_replaced_name_is_noticed_each_time(pets):
+    for _ in range(2):
+        with pytest.warns(NoticeWarning, match="'dogs'"):
+            assert pets.pair_similarities([("Cat", "dogs"), ("Cat", "Cat")]).tolist() == [0.5, 1]
+
+
 def test_only_pairs_are_taken_for_pairs(pets):
     assert pets.pair_similarities([]).shape == (0,)
     for given in (("Cat", "Dog"), ["ab"], [("Cat", "Dog", "Oak"), ("Cat",)], {"Cat": "Dog"}, [("Cat", None)]):

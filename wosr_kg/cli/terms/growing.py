@@ -70,4 +70,8 @@ def apply(options: CommandOptions, table: Path, output: Path | None, write: bool
     done = terms.apply(options.open(), table, output, write=write, namespace=namespace)
     tell(done.notices)
     print(f"Wrote the additions (labels: {done.labels:,}, concepts: {done.concepts:,}) to {done.target}")
-    print(f"To undo it: wosr drop STORE {done.target}" if write else f"To use it, add: -s {done.target}")
+    print(
+        f"To undo it: wosr drop STORE {done.target}"
+        if write
+        else f"To use it, add {done.target} to your sources"
+    )

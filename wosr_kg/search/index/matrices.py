@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from functools import reduce
-from operator import iadd, itemgetter
+from operator import iadd
 from typing import Any
 
 import numpy as np
@@ -21,7 +21,7 @@ _PAIRS = "pairs must be a list of pairs of concepts, or a frame with two columns
 
 def concept_numbers(numbers: Numbering, names: Names) -> Ids:
     notices: list[Notice] = []
-    found = np.array(numbers.concepts(listed(names, "concepts"), notices), np.int32)
+    found = numbers.many_concepts(listed(names, "concepts"), notices)
     warn(notices)
     return found
 
@@ -36,15 +36,15 @@ def pair_numbers(numbers: Numbering, pairs: Any) -> tuple[Ids, Ids]:
     if isinstance(pairs, str | Mapping) or not isinstance(pairs, Iterable):
         raise UsageError(f"{_PAIRS}, not a {type(pairs).__name__}")
     rows = pairs.tolist() if isinstance(pairs, np.ndarray) else pairs if type(pairs) is list else list(pairs)
-    known, both = _KnownNumbers(numbers), np.empty((len(rows), 2), np.int32)
+    notices, both = list[Notice](), np.empty((len(rows), 2), np.int32)
     for start in range(0, len(rows), _PAIRS_AT_ONCE):
         some = rows[start : start + _PAIRS_AT_ONCE]
         if not _are_sequences(some) or set(map(len, some)) != {2}:
             raise UsageError(_PAIRS)
-        # No Python code runs for a name that was seen before.
-        found = itemgetter(*reduce(iadd, some, []))(known)
-        both[start : start + len(some)] = np.fromiter(found, np.int32, len(found)).reshape(-1, 2)
-    warn(known.notices)
+        both[start : start + len(some)] = numbers.many_concepts(reduce(iadd, some, []), notices).reshape(
+            -1, 2
+        )
+    warn(notices)
     return both[:, 0], both[:, 1]
 
 
@@ -58,16 +58,6 @@ def _column_numbers(numbers: Numbering, column: Any) -> Ids:
         return np.asarray(column.replace_strict(distinct, concept_numbers(numbers, distinct.to_list())))
     places, distinct = column.factorize(use_na_sentinel=False)
     return np.asarray(concept_numbers(numbers, distinct.tolist())[places])
-
-
-class _KnownNumbers(dict[Any, int]):
-    def __init__(self, numbers: Numbering) -> None:
-        self._numbers = numbers
-        self.notices: list[Notice] = []
-
-    def __missing__(self, name: Any) -> int:
-        (self[name],) = self._numbers.concepts(listed([name], "concepts"), self.notices)
-        return self[name]
 
 
 def resource_numbers(numbers: Numbering, names: Names) -> Ids:

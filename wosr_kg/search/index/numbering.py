@@ -2,6 +2,10 @@
 
 from collections.abc import Iterable, Sequence
 from functools import cached_property, lru_cache, partial
+from operator import itemgetter
+from typing import Any
+
+import numpy as np
 
 from wosr_kg.arguments import listed
 from wosr_kg.errors import UnknownResourceError
@@ -9,8 +13,11 @@ from wosr_kg.names.label_to_concept import concept_named
 from wosr_kg.names.lexicon import Lexicon
 from wosr_kg.names.lookup import Lookup
 from wosr_kg.records import Notice
+from wosr_kg.scoring.arrays import Ids
 from wosr_kg.search.index.snapshot import Snapshot
 from wosr_kg.search.resource_names import ResourcesByName, spelt_resources
+
+_SPELLINGS_KEPT = 4  # for each concept
 
 
 class _Labels(dict[str, str]):
@@ -40,6 +47,7 @@ class Numbering:
         self._snapshot, self._prefixes = snapshot, names.prefixes
         self._type_names = Lookup(snapshot.types.lexicon, names.prefixes)
         self._concept = lru_cache(1 << 16)(partial(concept_named, lookup=names))
+        self._plain_names: dict[str, int] = {}
         self._resources = lru_cache(8)(self._find_resources)
         self.iris = _Iris(snapshot.lexicon)
         self.label = self.iris.labels.__getitem__
@@ -55,6 +63,20 @@ class Numbering:
             if found and notices is not None:
                 notices += found
         return numbers
+
+    def many_concepts(self, names: list[Any], notices: list[Notice]) -> Ids:
+        """The same for a long list, where no Python code runs for a name that needed no notice before."""
+        plain = self._plain_names
+        try:
+            found = itemgetter(*names)(plain) if len(names) > 1 else [plain[name] for name in names]
+        except (KeyError, TypeError):
+            texts = listed(names, "concepts")
+            new = {text: self._concept(text) for text in texts if text not in plain}
+            found = [new[text][0] if text in new else plain[text] for text in texts]
+            notices += (notice for _, own in new.values() for notice in own)
+            if len(plain) < _SPELLINGS_KEPT * len(self._snapshot.lexicon.iris):
+                plain.update((text, number) for text, (number, own) in new.items() if not own)
+        return np.fromiter(found, np.int32, len(names))
 
     def types(self, names: Iterable[str]) -> list[int]:
         return [concept_named(name, self._type_names, "resource type", exact=True)[0] for name in names]
