@@ -45,7 +45,7 @@ def test_results_of_a_query(tmp_path, ending):
     ("text", "names"),
     [
         ("", set()),
-        ("\n".join(IRIS), IRIS),
+        ("\n".join(sorted(IRIS)), IRIS),
         ("Smith, John\nJones, Ann\n", {"Smith, John", "Jones, Ann"}),
         ('a;;\n;;\n"b ""c""";;\n', {"a", 'b "c"'}),
         ("In stock\n\nResource\n# none today\n#12\n", {"#12"}),
