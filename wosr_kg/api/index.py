@@ -165,7 +165,7 @@ class Index(Searchable):
         )
         options = Request.of((), options, complete=False)
         # The resources that every request is narrowed to are found once.
-        shared = other.resolve(Request(among=options.among, where=options.where, **_choices(options)))
+        shared = other.resolve(options._replace(like=(), type=(), require=(), without=(), absent=()))
         candidates = shared.filters.among if shared.filters else None
         options = options._replace(among=None, where=None)
         rows = named_requests(requests, self.settings, score)
@@ -433,12 +433,6 @@ class Index(Searchable):
         return results_of(
             request, concepts, page, scores[cut.offset :], explain, label, self._provenance, total
         )
-
-
-def _choices(options: Request) -> dict[str, Any]:
-    return {
-        part: getattr(options, part) for part in ("top", "threshold", "offset", "score", "measure", "divisor")
-    }
 
 
 def _may_have_importance(request: object) -> bool:

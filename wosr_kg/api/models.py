@@ -10,6 +10,7 @@ from wosr_kg.api.index import Index
 from wosr_kg.errors import UsageError, choose
 from wosr_kg.request import Cut
 from wosr_kg.scoring.arrays import DECIMALS, Floats, Ids, Mask, Offsets
+from wosr_kg.scoring.kernels.compiled import cores
 from wosr_kg.scoring.measures import IDENTITY, MEASURES
 from wosr_kg.scoring.scores import DIVISORS, SCORES, Scoring, scoring
 from wosr_kg.scoring.weights import WEIGHTINGS
@@ -25,6 +26,7 @@ __all__ = [
     "ModelRanker",
     "Offsets",
     "ResolvedRequest",
+    "cores",
     "models_for",
     "rankers_for",
 ]

@@ -1,7 +1,6 @@
 """Run every model on the judged requests, and set them side by side."""
 
 import math
-import os
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from concurrent.futures import CancelledError, ThreadPoolExecutor
 from numbers import Integral, Real
@@ -10,7 +9,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from wosr_kg import progress
-from wosr_kg.api.models import Floats, Model, ModelRanker, Offsets, models_for, rankers_for
+from wosr_kg.api.models import Floats, Model, ModelRanker, Offsets, cores, models_for, rankers_for
 from wosr_kg.arguments import Names, listed
 from wosr_kg.errors import SourceError, UsageError, choose
 from wosr_kg.evaluation import statistics, thresholds
@@ -81,7 +80,7 @@ def evaluate(
         raise UsageError(f"{by} needs ratings that differ; choose by another metric")
 
     # The matcher lets go of the interpreter, so models run side by side on every core.
-    pool = ThreadPoolExecutor(os.cpu_count())
+    pool = ThreadPoolExecutor(cores())
     try:
         with progress.step("Evaluating", len(compared) * len(trial.cases)) as advance:
             runs = list(

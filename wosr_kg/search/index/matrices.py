@@ -41,9 +41,8 @@ def pair_numbers(numbers: Numbering, pairs: Any) -> tuple[Ids, Ids]:
         some = rows[start : start + _PAIRS_AT_ONCE]
         if not _are_sequences(some) or set(map(len, some)) != {2}:
             raise UsageError(_PAIRS)
-        both[start : start + len(some)] = numbers.many_concepts(reduce(iadd, some, []), notices).reshape(
-            -1, 2
-        )
+        found = numbers.many_concepts(reduce(iadd, some, []), notices)
+        both[start : start + len(some)] = found.reshape(-1, 2)
     warn(notices)
     return both[:, 0], both[:, 1]
 
